@@ -1,5 +1,6 @@
 """Everything that is stored: reports, results and saved cases. docs/reports.md describes the files."""
 
+import re
 import zlib
 from typing import Annotated, Literal, get_args
 
@@ -189,6 +190,13 @@ class Device(Record, kw_only=True):
     memory: int
     environment: dict[str, str] = {}  # variables that steer drivers
     note: str = ""  # such as that this is the fallback driver
+    version: str = ""  # CL_DEVICE_VERSION
+
+    @property
+    def opencl_version(self) -> tuple[int, int]:
+        """The version of OpenCL that the device claims, or (0, 0) if that is unknown."""
+        match = re.match(r"OpenCL (\d{1,3})\.(\d{1,3})", self.version)
+        return (int(match[1]), int(match[2])) if match else (0, 0)
 
     @property
     def title(self) -> str:

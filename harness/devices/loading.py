@@ -72,6 +72,7 @@ def describe(device: cl.Device) -> dict[str, Any]:
         "platform": device.platform.name,
         "platform_version": " ".join(device.platform.version.split()),
         "driver_version": device.driver_version,
+        "version": " ".join(device.version.split()),
         "doubles": "cl_khr_fp64" in extensions,
         "int64": not embedded or "cles_khr_int64" in extensions,
         "denormals": bool(claims & config.DENORM),
