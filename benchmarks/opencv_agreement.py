@@ -15,11 +15,11 @@ from dataclasses import dataclass, field
 
 from clconform.harness.cases.case import Limits, Variant
 from clconform.harness.cases.coverage import Coverage, cases
-from clconform.harness.devices.opencv_process import OpenCVProcess
 from clconform.harness.engine.expectation import Expectation
 from clconform.harness.engine.plan import Test, plan, require_known_names
 from clconform.harness.engine.reference import Reference
 from clconform.harness.engine.settings import Settings
+from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.targets.target import load_target
 from clconform.reference.accuracy.traits import IEEE
 from clconform.reports.errors import CannotRun

@@ -6,8 +6,8 @@ import cv2
 import pytest
 from support import DEVICE, clconform
 
-from clconform.harness.devices.protocol import Outcome
-from clconform.harness.targets.opencv import opencv_subjects, reason_not_judged
+from clconform.harness.opencv.protocol import Outcome
+from clconform.harness.opencv.target import opencv_subjects, reason_not_judged
 
 RELEASE = ".".join(cv2.__version__.split(".")[:2])
 SUBJECTS = {subject.operation.name: subject for subject in opencv_subjects()}

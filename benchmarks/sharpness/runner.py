@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from benchmarks.sharpness.specimen import HARMLESS, VALUE_FAULTS, Kind, Specimen
 from clconform.harness.devices.discovery import select
-from clconform.harness.devices.opencv_process import OpenCVProcess
 from clconform.harness.engine.examiner import Examiner
 from clconform.harness.engine.plan import plan
 from clconform.harness.engine.settings import Settings
+from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.targets.target import load_target
 from clconform.reports.records import FAILING, KernelFile, Result
 

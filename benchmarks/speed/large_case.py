@@ -10,13 +10,13 @@ from contextlib import closing
 from clconform.harness.cases.case import Margins
 from clconform.harness.cases.dealer import Dealer
 from clconform.harness.devices import discovery
-from clconform.harness.devices.opencv_process import OpenCVProcess
 from clconform.harness.engine.judge import Judge
 from clconform.harness.engine.plan import plan
 from clconform.harness.engine.reference import Reference
 from clconform.harness.engine.settings import Settings
 from clconform.harness.engine.station import Station
 from clconform.harness.engine.trial import Trial
+from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.targets.target import load_target
 
 

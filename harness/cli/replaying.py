@@ -13,7 +13,6 @@ from clconform.harness.cases.saved import restored_case, restored_launch
 from clconform.harness.devices import discovery
 from clconform.harness.devices.arena import Output
 from clconform.harness.devices.child import Died
-from clconform.harness.devices.opencv_process import OpenCVProcess
 from clconform.harness.devices.process import BuildFailed, OpenCLProcess
 from clconform.harness.devices.protocol import Refusal
 from clconform.harness.engine.describe import describe_case
@@ -25,6 +24,7 @@ from clconform.harness.engine.settings import Settings
 from clconform.harness.engine.station import Station
 from clconform.harness.engine.trial import Trial, Unsupported
 from clconform.harness.engine.witness import Witness, observe
+from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.targets.binding import Program, Subject
 from clconform.harness.targets.convention import read_kernel_file
 from clconform.harness.targets.runners import Runner, source_for

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from msgspec import Struct, structs
+from msgspec import Struct, field, structs
 
 from clconform.harness.devices import drivers
 from clconform.harness.devices.child import START_LIMIT, Child, Died
@@ -36,6 +36,9 @@ class Found(Struct):
     driver: Driver
     index: int  # among the driver's devices
     alignment: int  # of sub-buffers, in bytes
+    image_formats: list[tuple[int, int]] = field(default_factory=list)  # each a channel order and a channel type
+    max_image: tuple[int, int] = (0, 0)  # width and height
+    local_memory: int = 0  # in bytes
 
 
 class Probe(NamedTuple):
@@ -73,7 +76,8 @@ def _probe(driver: Driver) -> Probe:
 
 
 def _found(driver: Driver, index: int, facts: dict[str, Any]) -> Found:
-    alignment, processor = facts.pop("alignment"), facts.pop("processor")
+    processor = facts.pop("processor")
+    limits = {name: facts.pop(name) for name in Found.__struct_fields__ if name in facts}
     environment = {name: value for name, value in sorted(os.environ.items()) if _STEERING.match(name)}
     environment |= driver.environment
     facts["build_id"] = hashlib.sha256(repr((facts["build_id"], environment)).encode()).hexdigest()[:16]
@@ -81,7 +85,7 @@ def _found(driver: Driver, index: int, facts: dict[str, Any]) -> Found:
     if processor:
         note += f" Its compiler does not know this processor, and was told to treat it as {processor}."
     folder = re.sub(r"[^a-z0-9]+", "-", f"{driver.name} {facts['name']}".lower()).strip("-")[:80] or "device"
-    return Found(Device(folder=folder, environment=environment, note=note, **facts), driver, index, alignment)
+    return Found(Device(folder=folder, environment=environment, note=note, **facts), driver, index, **limits)
 
 
 def probe_all(candidates: Sequence[Driver]) -> list[Probe]:

@@ -4,9 +4,6 @@ from typing import NamedTuple
 
 Region = tuple[int, int]  # the start and length of a buffer in shared memory
 
-# What a child prints before it ends itself, rather than let OpenCV fall back to the CPU.
-OPENCV_BUILD_FAILED = "OpenCV's program does not build"
-
 
 class Table(NamedTuple):
     """A kernel argument: a read-only buffer with these contents."""
@@ -44,26 +41,6 @@ class Kernel(NamedTuple):
     arity: int
     max_work_group: int
     required_work_group: tuple[int, ...] | None
-
-
-# An image for OpenCV: buffer, offset, step, rows, cols, channels, NumPy dtype name.
-Matrix = tuple[int, int, int, int, int, int, str]
-
-
-class Call(NamedTuple):
-    """One case for OpenCV."""
-
-    regions: list[Region]
-    images: dict[str, Matrix]
-    params: dict[str, object]
-    widen: bool  # repeat the images side by side, because the binding would take them for scalars
-
-
-class Outcome(NamedTuple):
-    """What OpenCV did with one case."""
-
-    error: str = ""
-    kernels: tuple[str, ...] = ()  # the OpenCL kernels that it launched
 
 
 class Refusal(Exception):

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from clconform.harness.cases.case import Limits
 from clconform.harness.cases.coverage import Coverage, cases
 from clconform.harness.devices.child import Died
-from clconform.harness.devices.opencv_process import OpenCVProcess
 from clconform.harness.devices.process import BuildFailed
 from clconform.harness.engine.cause import DOES_NOT_BUILD, likely_cause
 from clconform.harness.engine.gaps import untested
@@ -20,6 +19,7 @@ from clconform.harness.engine.settings import Settings
 from clconform.harness.engine.station import Station
 from clconform.harness.engine.trial import Trial, Unsupported
 from clconform.harness.engine.witness import Witness
+from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.targets.runners import Runner, source_for
 from clconform.reference.allowances.documented import DOCUMENTED
 from clconform.reports.errors import CannotRun

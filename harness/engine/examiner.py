@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Callable
 
 from clconform.harness.devices.discovery import Found
-from clconform.harness.devices.opencv_process import OpenCVProcess
 from clconform.harness.devices.process import DeviceLost
 from clconform.harness.engine.examination import Examination
 from clconform.harness.engine.plan import Test
 from clconform.harness.engine.settings import Settings
 from clconform.harness.engine.station import Station
+from clconform.harness.opencv.process import OpenCVProcess
 from clconform.reports.errors import CannotRun
 from clconform.reports.records import Result
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from clconform.harness.cases.case import Variant
 from clconform.harness.devices.arena import Output
 from clconform.harness.devices.child import Died
-from clconform.harness.devices.opencv_process import OpenCVProcess
 from clconform.harness.engine.describe import describe_case, describe_fault
 from clconform.harness.engine.expectation import Expectation
 from clconform.harness.engine.judge import Judge
+from clconform.harness.opencv.process import OpenCVProcess
 from clconform.reference.allowances.opencv_cpu import CPU_ALLOWANCES, CPU_GAPS
 from clconform.reports.errors import CannotRun
 

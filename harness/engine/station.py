@@ -6,12 +6,12 @@ from clconform.harness.cases.case import Limits, Variant
 from clconform.harness.cases.coverage import Coverage, cases
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.discovery import Found
-from clconform.harness.devices.opencv_process import OpenCVProcess
 from clconform.harness.devices.process import BuildFailed, OpenCLProcess
 from clconform.harness.engine.plan import Test
 from clconform.harness.engine.trial import Unsupported
+from clconform.harness.opencv.process import OpenCVProcess
+from clconform.harness.opencv.target import OpenCVRunner
 from clconform.harness.targets.binding import Binding, OpenCVKernel, Program
-from clconform.harness.targets.opencv import OpenCVRunner
 from clconform.harness.targets.runners import KernelRunner, Runner, users_code
 from clconform.reference.accuracy.traits import Traits
 

@@ -11,9 +11,9 @@ from msgspec import Struct
 from clconform import harness, kernels, reference
 from clconform.harness.devices import discovery
 from clconform.harness.devices.discovery import Found
-from clconform.harness.devices.opencv_process import OpenCVProcess
 from clconform.harness.engine.plan import plan
 from clconform.harness.engine.settings import Settings
+from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.targets.binding import Binding
 from clconform.harness.targets.runners import users_code
 from clconform.harness.targets.target import load_target

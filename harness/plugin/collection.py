@@ -10,7 +10,6 @@ import msgspec
 import pytest
 
 from clconform.harness.devices.discovery import Found
-from clconform.harness.devices.opencv_process import OpenCVProcess
 from clconform.harness.engine.examiner import Examiner
 from clconform.harness.engine.plan import (
     NOTHING_SELECTED,
@@ -24,6 +23,7 @@ from clconform.harness.engine.recording import expectations
 from clconform.harness.engine.selection import find_allowances
 from clconform.harness.engine.settings import Settings
 from clconform.harness.engine.survey import Survey
+from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.targets.target import Target, load_target
 from clconform.reference.catalogue import FAMILIES
 from clconform.reports import gate

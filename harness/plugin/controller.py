@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 import pytest
 
-from clconform.harness.devices.opencv_process import OpenCVProcess
 from clconform.harness.engine.recording import Recording
 from clconform.harness.engine.settings import Settings
 from clconform.harness.engine.survey import Survey, survey
+from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.plugin import workers
 from clconform.harness.plugin.collection import OWN_TARGET, Collection, parse_node_ids
 from clconform.harness.plugin.signals import Signals

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 import pytest
 
-from clconform.harness.devices.opencv_process import OpenCVProcess
 from clconform.harness.engine.settings import Settings
 from clconform.harness.engine.survey import Survey, survey
+from clconform.harness.opencv.process import OpenCVProcess
 from clconform.reports.errors import CannotRun
 
 _PR_SET_PDEATHSIG = 1

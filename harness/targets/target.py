@@ -11,9 +11,9 @@ from pathlib import Path
 
 from clconform.harness.engine.selection import unknown
 from clconform.harness.engine.settings import Settings
+from clconform.harness.opencv.target import opencv_subjects
 from clconform.harness.targets.binding import Binding, Subject
 from clconform.harness.targets.convention import convention_bindings
-from clconform.harness.targets.opencv import opencv_subjects
 from clconform.reference.catalogue import CATALOGUE
 from clconform.reports.errors import CannotRun
 

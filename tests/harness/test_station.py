@@ -7,10 +7,10 @@ from msgspec import structs
 from support import DEVICE
 
 from clconform.harness.devices import discovery
-from clconform.harness.devices.opencv_process import OpenCVProcess
 from clconform.harness.engine.examiner import Examiner
 from clconform.harness.engine.plan import plan
 from clconform.harness.engine.settings import Settings
+from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.targets.target import load_target
 from clconform.reports.errors import CannotRun
 

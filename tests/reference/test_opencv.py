@@ -10,10 +10,10 @@ from benchmarks.opencv_agreement import Agreement, planned
 from clconform.harness.cases.case import Geometry, Limits, Margins, Variant
 from clconform.harness.cases.layout import assemble
 from clconform.harness.devices.child import Died
-from clconform.harness.devices.opencv_process import OpenCVProcess
 from clconform.harness.engine.expectation import Expectation
 from clconform.harness.engine.judge import Judge
 from clconform.harness.engine.settings import Settings
+from clconform.harness.opencv.process import OpenCVProcess
 from clconform.reference.accuracy.traits import IEEE
 from clconform.reference.allowances.opencv_cpu import CPU_ALLOWANCES, CPU_GAPS
 from clconform.reference.allowances.releases import RELEASES, nearest_known

@@ -9,11 +9,12 @@ from clconform.harness.devices.arena import Output
 from clconform.harness.devices.child import START_LIMIT, Child, Died
 from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.process import Process, open_device
-from clconform.harness.devices.protocol import OPENCV_BUILD_FAILED, Call, Outcome, Region
+from clconform.harness.devices.protocol import Region
+from clconform.harness.opencv.protocol import OPENCV_BUILD_FAILED, Call, Outcome
 from clconform.reference.pixels import DEPTHS
 from clconform.reports.errors import CannotRun
 
-_SERVICE = "clconform.harness.devices.opencv_service"
+_SERVICE = "clconform.harness.opencv.service"
 # These have no scalar parameter, but reach the part of OpenCV that decides which operand is a scalar.
 _SCALAR_INSIDE = ("abs", "bitwise_not_masked")
 _DTYPE_NAMES = {name: depth.dtype.name for name, depth in DEPTHS.items()}

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from clconform.harness.cases.case import Case, Limits, Variant
 from clconform.harness.devices.arena import Output
-from clconform.harness.devices.opencv_process import OpenCVProcess, looks_like_scalar
-from clconform.harness.devices.protocol import Outcome
+from clconform.harness.opencv.process import OpenCVProcess, looks_like_scalar
+from clconform.harness.opencv.protocol import Outcome
 from clconform.harness.targets.binding import OpenCVKernel, Subject
 from clconform.reference.allowances.documented import DOCUMENTED
 from clconform.reference.catalogue import CATALOGUE

@@ -9,8 +9,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from clconform.harness.devices.protocol import Call, Matrix, Outcome, Refusal
+from clconform.harness.devices.protocol import Refusal
 from clconform.harness.devices.serve import SharedMemory, serve
+from clconform.harness.opencv.protocol import Call, Matrix, Outcome
 
 Array = np.ndarray[Any, Any]
 _DEPTH_CODES = {"uint8": 0, "int8": 1, "uint16": 2, "int16": 3, "int32": 4, "float32": 5, "float64": 6}
@@ -75,7 +76,7 @@ class OpenCVService:
                 np.copyto(views[name], pixels.reshape(images[name].shape)[:, : views[name].shape[1]], casting="no")
 
     def open(self, library: str, bundled: bool, index: int) -> None:
-        from clconform.harness.devices.opencv_opencl import DriverSpy, attach
+        from clconform.harness.opencv.opencl import DriverSpy, attach
 
         attach(library, bundled, index)
         self._spy = DriverSpy()

@@ -12,7 +12,8 @@ import cv2
 import pyopencl as cl
 
 from clconform.harness.devices import loading
-from clconform.harness.devices.protocol import OPENCV_BUILD_FAILED, Refusal
+from clconform.harness.devices.protocol import Refusal
+from clconform.harness.opencv.protocol import OPENCV_BUILD_FAILED
 
 _POINTER, _STATUS, _COUNT = ctypes.c_void_p, ctypes.c_int32, ctypes.c_uint32
 # Places in the ICD dispatch table, and the types of the functions there.

@@ -1,0 +1,1 @@
+"""OpenCV, on the CPU as a reference and through OpenCL as a target."""
