@@ -13,6 +13,7 @@ from clconform.harness.cases.saved import restored_case, restored_launch
 from clconform.harness.devices import discovery
 from clconform.harness.devices.arena import Output
 from clconform.harness.devices.child import Died
+from clconform.harness.devices.invocation import Invocation
 from clconform.harness.devices.process import BuildFailed, OpenCLProcess
 from clconform.harness.devices.protocol import Refusal
 from clconform.harness.engine.describe import describe_case
@@ -53,15 +54,16 @@ class _SavedRunner:
         launches = [restored_launch(launch) for launch in self.call.launches]
         options = [option for option in self.call.options if option not in ("-DDOUBLE_SUPPORT", "-cl-kernel-arg-info")]
         program = Program(layout.unpack(self.call.source).tobytes().decode(errors="replace"), options)
-        built = self.process.build(source_for(program, self.process.found.record))
+        source = source_for(program, self.process.found.record)
+        built = self.process.build(source)
         if any(
             each.entry not in built.kernels or built.kernels[each.entry].arity != len(each.arguments)
             for each in launches
         ):
             raise CannotRun("the saved case is damaged: its launch does not fit its kernel")
         try:
-            return (
-                self.process.run(built, [cases[0].buffers], [launches], timeout + 20 * built.seconds) if cases else []
+            return self.process.run(
+                [Invocation(source, c.buffers, launches) for c in cases], timeout + 20 * built.seconds
             )
         except Refusal as refusal:
             raise CannotRun(f"the driver refused the saved launch: {refusal.text}") from None

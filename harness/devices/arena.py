@@ -7,14 +7,13 @@ instead of corrupting the driver's heap and crashing some later case.
 import mmap
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import cycle
 
 import numpy as np
 
+from clconform.harness.devices.output import Output as Output
 from clconform.harness.devices.protocol import Region
-from clconform.reference.pixels import Array
 from clconform.reports.errors import CannotRun
 
 MOAT = 1024
@@ -23,16 +22,6 @@ _USUAL_SIZE = 2**24
 _KEPT_SIZE = 2**27  # fresh pages cost more than all else that is done with a large case
 # Each of a case's buffers has its own filler, so that a kernel that copies one moat to another is seen.
 _FILLERS = [bytes([0x95 + 11 * number & 0xFF]) * MOAT for number in range(16)]
-
-
-@dataclass(slots=True)
-class Output:
-    """What became of one case. The buffers are valid until the next run, in any child."""
-
-    buffers: list[Array]
-    overrun: tuple[int, int] | None = None  # a buffer's number, and the offset of a changed byte outside it
-    diagnostics: str = ""  # from Oclgrind
-    skipped: str = ""  # why the code under test did not run
 
 
 class Arena:
@@ -75,7 +64,7 @@ class Arena:
     def unpack(self, regions: list[Region]) -> Output:
         memory, output = self._memory, Output([self._bytes[start : start + size] for start, size in regions])
         for number, (start, size) in enumerate(regions):
-            filler = _FILLERS[number]
+            filler = _FILLERS[number % len(_FILLERS)]
             if memory[start + size : start + size + MOAT] != filler:
                 output.overrun = (
                     number,

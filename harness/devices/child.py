@@ -1,12 +1,14 @@
 """The parent's side of a supervised process."""
 
+import mmap
 import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Pipe
+from pathlib import Path
 from typing import Any, Literal
 
 from clconform.harness.devices.arena import shared_arena
@@ -14,49 +16,71 @@ from clconform.harness.devices.protocol import Refusal
 from clconform.reports.errors import CannotRun
 
 START_LIMIT = 120  # seconds to import libraries and load a driver on a busy machine
+_TICK = 0.05  # seconds
 
 
 class Died(Exception):
     """The child crashed, poisoned its context or ran out of time. It is gone."""
 
     def __init__(
-        self, status: Literal["crash", "timeout", "build-error"], detail: str, resources: bool = False
+        self,
+        status: Literal["crash", "timeout", "build-error"],
+        detail: str,
+        resources: bool = False,
+        index: int | None = None,
     ) -> None:
         super().__init__(detail)
         self.status, self.detail, self.resources = status, detail, resources
+        self.index = index  # for a timeout, which invocation hung
+
+
+class AllocationFailed(Died):
+    """The child said that it, or its device, had no room."""
 
 
 class Child:
-    """Runs `module`, whose service's methods `call` reaches."""
+    """Runs `module`, whose service's methods `call` reaches. It holds the descriptors in `inherit` open."""
 
-    def __init__(self, module: str, environment: Mapping[str, str]) -> None:
-        arena = shared_arena().descriptor
+    def __init__(self, module: str, environment: Mapping[str, str], inherit: Sequence[int] = ()) -> None:
         self._log = os.memfd_create("clconform-log")
         self._connection, theirs = Pipe()
+        progress = os.memfd_create("clconform-progress")
+        os.ftruncate(progress, 8)
+        self._progress = memoryview(mmap.mmap(progress, 0)).cast("q")
+        descriptors = (theirs.fileno(), shared_arena().descriptor, progress)
         # The child imports what this process does, and nothing from the user's working directory.
         search_path = os.pathsep.join(path for path in sys.path if path and not _is_cwd(path))
         defaults = {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": search_path, "PYTHONWARNINGS": "ignore"}
+        # Oclgrind's settings can silence its findings or send them elsewhere, so it gets only ours.
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("OCLGRIND_")}
         try:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", module, str(theirs.fileno()), str(arena)],
+                [sys.executable, "-P", "-m", module, *map(str, descriptors)],
                 stdin=subprocess.PIPE,
-                stdout=self._log,
+                stdout=subprocess.DEVNULL,  # a kernel's printf must not pass for the driver's words
                 stderr=self._log,
-                pass_fds=(theirs.fileno(), arena),
-                env={**os.environ, **defaults, **environment},
+                pass_fds=(*descriptors, *inherit),
+                env={**inherited, **defaults, **environment},
                 start_new_session=True,  # Ctrl-C must not look like a driver's crash
             )
         except OSError as error:
             raise CannotRun(f"cannot start a child process: {error}") from error
-        theirs.close()
+        finally:
+            theirs.close()
+            os.close(progress)
         self.alive = True
 
-    def call(self, method: str, *arguments: object, timeout: float) -> Any:
+    @property
+    def steps_done(self) -> int:
+        """How far the child says that it came with the last call."""
+        return self._progress[0]
+
+    def call(self, method: str, *arguments: object, timeout: float | Sequence[float]) -> Any:
+        """`timeout` is for the whole call, or gives a limit for each step whose end the child reports."""
+        self._progress[0] = 0
         try:
             self._connection.send((method, arguments))
-            if not self._connection.poll(timeout):
-                self.close()
-                raise Died("timeout", f"no answer within {timeout:.3g} s")
+            self._wait(timeout if isinstance(timeout, Sequence) else [timeout])
             reply = self._connection.recv()
         except (EOFError, OSError):
             raise self._post_mortem() from None
@@ -66,7 +90,25 @@ class Child:
             raise reply
         # After a driver's error some contexts are dead for good, so the process is not used again.
         self.close()
-        raise Died("crash", reply.text, resources=reply.kind == "resources")
+        if reply.kind == "resources":
+            raise AllocationFailed("crash", reply.text, resources=True)
+        raise Died("crash", reply.text)
+
+    def _wait(self, limits: Sequence[float]) -> None:
+        """Counts ticks and reads no clock, so that a pause of either process or of the machine costs one tick."""
+        step, waited = 0, 0.0
+        while not self._connection.poll(_TICK):
+            if (current := min(self.steps_done, len(limits) - 1)) != step:
+                step, waited = current, 0.0
+            elif not self._is_stopped():
+                waited += _TICK
+            if waited >= limits[step]:
+                self.close()
+                raise Died("timeout", f"no answer within {limits[step]:.3g} s", index=step)
+
+    def _is_stopped(self) -> bool:
+        state = Path(f"/proc/{self._process.pid}/stat").read_bytes().rpartition(b")")[2].split()[0]
+        return state in (b"T", b"t")  # by a signal, or by a debugger
 
     def _post_mortem(self) -> Died:
         with suppress(subprocess.TimeoutExpired):

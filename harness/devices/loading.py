@@ -3,7 +3,6 @@
 import ctypes
 import hashlib
 import os
-import struct
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import pyopencl as cl
 
 from clconform.harness.devices.protocol import Refusal
+from clconform.harness.devices.quirks import name_unknown_processor as name_unknown_processor
 
 
 def load_devices(library: str) -> list[cl.Device]:
@@ -84,29 +84,3 @@ def describe(device: cl.Device) -> dict[str, Any]:
         "max_allocation": device.max_mem_alloc_size,
         "memory": device.global_mem_size,
     }
-
-
-# The processor for which each of PoCL's kernel libraries was built, by the feature that selects it.
-_POCL_PROCESSORS = {"avx512f": b"skylake-avx512", "avx2": b"haswell"}
-
-
-def name_unknown_processor(device: cl.Device) -> str:
-    """Let pyopencl's PoCL 3.0 work on processors newer than its LLVM 14. Returns the name given, if any.
-
-    It calls them "generic", which its compiler then refuses, and it has no setting to say otherwise. So the
-    name is replaced in its device record with the one that later PoCL versions choose.
-    """
-    features = Path("/proc/cpuinfo").read_text().split()
-    name = next((name for feature, name in _POCL_PROCESSORS.items() if feature in features), None)
-    field = device.int_ptr + 80 * 8  # llvm_cpu
-    if name is None or not device.driver_version.startswith("3.0"):
-        return ""
-    with Path("/proc/self/mem").open("rb", buffering=0) as memory:  # a bad address raises here, not crashes
-        try:
-            [address] = struct.unpack("P", os.pread(memory.fileno(), 8, field))
-            if os.pread(memory.fileno(), 8, address) != b"generic\0":
-                return ""
-        except (OSError, OverflowError):
-            return ""
-    ctypes.c_char_p.from_address(field).value = name
-    return name.decode()

@@ -3,18 +3,20 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import pyopencl as cl
 
-from clconform.harness.devices import loading
-from clconform.harness.devices.protocol import Enqueue, Kernel, Local, Parameter, Refusal, Region
+from clconform.harness.devices import loading, quirks
+from clconform.harness.devices.oclgrind import Findings, read_findings
+from clconform.harness.devices.protocol import Enqueue, Kernel, KernelParameter, Local, Refusal, RefusalKind, Region
 from clconform.harness.devices.serve import SharedMemory, serve
 
 _COPY = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
 _KEPT_BYTES = 2**22  # small cases reuse one allocation
 _KEPT_RUNS = 8  # PoCL 7 slows down with each sub-buffer that an allocation has ever had
 _SPACES: dict[object, str] = {0x119B: "global", 0x119C: "local", 0x119D: "constant", 0x119E: "private"}
+_ACCESS: dict[object, str] = {0x11A0: "read_only", 0x11A1: "write_only", 0x11A2: "read_write"}
 _CODES = cl.status_code
 _NO_MEMORY = {_CODES.MEM_OBJECT_ALLOCATION_FAILURE, _CODES.OUT_OF_HOST_MEMORY, _CODES.INVALID_BUFFER_SIZE}
 _BAD_LAUNCH = {
@@ -30,7 +32,7 @@ Job = tuple[list[Region], list[Enqueue]]
 
 
 def _refusal(error: cl.Error) -> Refusal:
-    kind = "resources" if error.code in _NO_MEMORY else "usage" if error.code in _BAD_LAUNCH else "driver"
+    kind: RefusalKind = "resources" if error.code in _NO_MEMORY else "usage" if error.code in _BAD_LAUNCH else "driver"
     return Refusal(kind, str(error))
 
 
@@ -55,7 +57,7 @@ class OpenCLService:
                 **loading.describe(device),
                 **common,
                 "alignment": max(device.mem_base_addr_align // 8, 128),
-                "processor": loading.name_unknown_processor(device) if bundled else "",
+                "processor": quirks.name_unknown_processor(device) if bundled else "",
             }
             for device in devices
         ]
@@ -63,7 +65,7 @@ class OpenCLService:
     def open(self, library: str, bundled: bool, index: int) -> None:
         self._device = loading.load_devices(library)[index]
         if bundled:
-            loading.name_unknown_processor(self._device)
+            quirks.name_unknown_processor(self._device)
         try:
             self._context = cl.Context([self._device])
             self._queue = cl.CommandQueue(self._context)
@@ -73,10 +75,9 @@ class OpenCLService:
     def build(self, handle: int, source: str, options: list[str], forget: int | None) -> dict[str, Kernel]:
         if forget is not None:
             del self._programs[forget]
-        # The plain program class: pyopencl's wrapper would add its own options, cache and code generation.
-        program = cl._cl._Program(self._context, source)
+        program = quirks.plain_program(self._context, source)
         try:
-            program._build(" ".join(options).encode(), [self._device])
+            quirks.build_plain_program(program, " ".join(options), self._device)
         except cl.Error as error:
             if error.code in _NO_MEMORY:
                 raise _refusal(error) from None
@@ -91,13 +92,15 @@ class OpenCLService:
 
     def _describe(self, kernel: cl.Kernel) -> Kernel:
         info, group_info = cl.kernel_arg_info, cl.kernel_work_group_info
-        parameters: list[Parameter] | None
+        parameters: list[KernelParameter] | None
         try:
             parameters = [
-                Parameter(
+                KernelParameter(
                     str(kernel.get_arg_info(i, info.NAME)),
                     str(kernel.get_arg_info(i, info.TYPE_NAME)).strip("\0 "),
                     _SPACES[kernel.get_arg_info(i, info.ADDRESS_QUALIFIER)],
+                    bool(cast(int, kernel.get_arg_info(i, info.TYPE_QUALIFIER)) & cl.kernel_arg_type_qualifier.CONST),
+                    _ACCESS.get(kernel.get_arg_info(i, info.ACCESS_QUALIFIER), ""),
                 )
                 for i in range(kernel.num_args)
             ]
@@ -116,8 +119,11 @@ class OpenCLService:
             cl.enqueue_copy(self._queue, arena, host)
             # Some drivers need every sub-buffer kept alive until the queue is empty.
             buffers = [[arena.get_sub_region(*region) for region in regions] for regions, _ in jobs]
-            for each, (_, launches) in zip(buffers, jobs, strict=True):
-                self._launch(handle, each, launches)
+            ends = [self._launch(handle, each, launches) for each, (_, launches) in zip(buffers, jobs, strict=True)]
+            for done, end in enumerate(ends, 1):
+                if end:
+                    end.wait()
+                self._shared.report_progress(done)
             cl.enqueue_copy(self._queue, host, arena)
         except cl.Error as error:
             raise _refusal(error) from None
@@ -129,7 +135,7 @@ class OpenCLService:
             self._kept = [cl.Buffer(self._context, cl.mem_flags.READ_WRITE, _KEPT_BYTES)] * _KEPT_RUNS
         return self._kept.pop()
 
-    def simulate(self, handle: int, used: int, jobs: list[Job]) -> list[str]:
+    def simulate(self, handle: int, used: int, jobs: list[Job]) -> list[Findings]:
         """Run each case in exact-size buffers, whose limits Oclgrind sees. Returns what it printed for each."""
         memory, printed = self._shared.view(), []
         try:
@@ -140,24 +146,27 @@ class OpenCLService:
                 self._launch(handle, buffers, launches)
                 for host, buffer in zip(hosts, buffers, strict=True):
                     cl.enqueue_copy(self._queue, host, buffer)
-                printed.append(os.pread(2, 4000, mark).decode(errors="replace"))
+                printed.append(read_findings(os.pread(2, os.fstat(2).st_size, mark).decode(errors="replace")))
+                self._shared.report_progress(len(printed))
                 os.ftruncate(2, 0)
                 os.lseek(2, 0, os.SEEK_SET)
         except cl.Error as error:
             raise _refusal(error) from None
         return printed
 
-    def _launch(self, handle: int, buffers: Sequence[cl.Buffer], launches: list[Enqueue]) -> None:
+    def _launch(self, handle: int, buffers: Sequence[cl.Buffer], launches: list[Enqueue]) -> cl.Event | None:
+        end = None
         for entry, arguments, global_size, local_size in launches:
             kernel: Any = self._programs[handle][entry]
             for index, argument in enumerate(arguments):
                 if isinstance(argument, bytes):
-                    kernel._set_arg_buf(index, argument)  # set_arg would first try every other type
+                    quirks.set_value_argument(kernel, index, argument)
                 elif isinstance(argument, int):
                     kernel.set_arg(index, buffers[argument])
                 else:
                     kernel.set_arg(index, cl.LocalMemory(argument.size) if isinstance(argument, Local) else None)
-            cl.enqueue_nd_range_kernel(self._queue, kernel, global_size, local_size)
+            end = cl.enqueue_nd_range_kernel(self._queue, kernel, global_size, local_size)
+        return end
 
 
 if __name__ == "__main__":

@@ -3,26 +3,36 @@
 import re
 import secrets
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
+from math import prod
 
 from clconform.harness.devices import drivers
-from clconform.harness.devices.arena import Output, shared_arena
-from clconform.harness.devices.child import START_LIMIT, Child, Died
+from clconform.harness.devices.arena import shared_arena
+from clconform.harness.devices.child import START_LIMIT, AllocationFailed, Child, Died
 from clconform.harness.devices.discovery import OPENCL_SERVICE, Found
-from clconform.harness.devices.protocol import Enqueue, Kernel, Refusal, Table
-from clconform.reference.pixels import Array
+from clconform.harness.devices.invocation import Invocation, Source
+from clconform.harness.devices.output import Output
+from clconform.harness.devices.protocol import Enqueue, Kernel, Refusal
+from clconform.harness.devices.tables import check_tables, with_tables_as_buffers
 from clconform.reports.errors import CannotRun
 
 COMPILE_LIMIT = 600  # seconds; a batch can take a slow compiler minutes
 _PROGRAMS_KEPT = 3
 _BUILDS_PER_PROCESS = 100  # compilers leak
+_USUAL_BYTES = 2**26  # a larger case gets more time, in proportion
+_SIMULATED_ITEMS = 2**12  # and so does one with more work items than this on Oclgrind
 _TRIAL = "kernel void trial(global int *unused) {}"
 
 
 class DeviceLost(CannotRun):
     """Nothing more can run on this device."""
+
+
+class TooLarge(CannotRun):
+    """The device cannot allocate a case. Smaller ones can still run."""
 
 
 class BuildFailed(Exception):
@@ -69,28 +79,25 @@ def open_device(service: str, found: Found, environment: dict[str, str]) -> Chil
     return child
 
 
-@dataclass(frozen=True)
-class Source:
-    text: str
-    options: tuple[str, ...] = ()
-
-
 @dataclass
 class Built:
     handle: int
     kernels: dict[str, Kernel]
     seconds: float
+
+
+@dataclass
+class _History:
+    """What is remembered about a source when the child that built it is gone."""
+
+    build_seconds: float = 0.0  # the longest, since a cached build says nothing about the compiler's speed
     shapes_seen: set[object] = field(default_factory=set)
+    idle: Enqueue | None = None  # the launch that finishes compiling it
 
 
-def _with_tables_in(group: list[bytes | memoryview], launch: Enqueue) -> Enqueue:
-    """Tables travel with the case's buffers. A transfer of their own would cost a shared GPU a whole turn."""
-    arguments = launch.arguments.copy()
-    for index, argument in enumerate(arguments):
-        if type(argument) is Table:
-            arguments[index] = len(group)
-            group.append(argument.contents)
-    return launch._replace(arguments=arguments)
+def _shapes(invocation: Invocation) -> set[object]:
+    """Some drivers finish compiling at the first launch of each work-group shape, or of a large grid."""
+    return {(e.entry, e.local_size or e.global_size, max(e.global_size) >> 16 > 0) for e in invocation.launches}
 
 
 class OpenCLProcess(Process):
@@ -98,6 +105,7 @@ class OpenCLProcess(Process):
         super().__init__()
         self.found = found
         self._built: dict[Source, Built] = {}
+        self._histories: defaultdict[int, _History] = defaultdict(_History)  # by hash, since sources are long
         self._handles = count()
         self._builds = 0
         # Drivers key their caches on the build options, among other things. Putting the driver's own
@@ -110,6 +118,7 @@ class OpenCLProcess(Process):
         return open_device(OPENCL_SERVICE, self.found, {})
 
     def build(self, source: Source) -> Built:
+        """Raises BuildFailed, or Died if the compiler does."""
         if self._builds >= _BUILDS_PER_PROCESS and source not in self._built:
             self.close()
         child = self.start()
@@ -127,46 +136,71 @@ class OpenCLProcess(Process):
         except Refusal as refusal:
             raise BuildFailed(refusal.text) from None
         built = self._built[source] = Built(handle, kernels, time.monotonic() - started)
+        history = self._histories[hash(source)]
+        history.build_seconds = max(history.build_seconds, built.seconds)
+        if history.idle:
+            self.finish_compiling(source, history.idle)
         return built
 
-    def run(
-        self,
-        built: Built,
-        buffers: Sequence[Sequence[Array]],
-        launches: list[list[Enqueue]],
-        timeout: float,
-        reach: int = 0,
-    ) -> list[Output]:
-        """`buffers` and `launches` have an entry for each case."""
-        groups: list[list[bytes | memoryview]] = [[buffer.data for buffer in each] for each in buffers]
-        launches = [[_with_tables_in(group, e) for e in each] for group, each in zip(groups, launches, strict=True)]
-        layout = self.arena.pack(groups, self.found.alignment, reach)
-        simulated = self.found.record.kind == "simulator"
-        # Some drivers finish compiling at the first launch of each work-group shape, or of a large grid.
-        shapes = {
-            (e.entry, e.local_size or e.global_size, max(e.global_size) >> 16 > 0) for each in launches for e in each
-        }
-        compiling = len(shapes - built.shapes_seen) * (2 + 5 * built.seconds)
-        built.shapes_seen |= shapes
-        jobs = list(zip(layout, launches, strict=True))
-        limit = timeout * (10 if simulated else max(1, self.arena.used / 2**26)) + compiling
-        printed = self.start().call(
-            "simulate" if simulated else "run", built.handle, self.arena.used, jobs, timeout=limit
-        )
-        outputs = [self.arena.unpack(regions[: len(each)]) for regions, each in zip(layout, buffers, strict=True)]
-        for output, diagnostics in zip(outputs, printed or (), strict=False):
-            output.diagnostics = diagnostics
+    def finish_compiling(self, source: Source, idle: Enqueue) -> None:
+        """Launch a kernel that touches no memory, under the compiler's time limit, now and after each new build."""
+        self._execute(self.build(source), [Invocation(source, [], [idle])], [COMPILE_LIMIT], 0)
+        self._histories[hash(source)].idle = idle
+
+    def run(self, invocations: Sequence[Invocation], timeout: float, reach: int = 0) -> list[Output]:
+        """Run invocations that share a source, with `timeout` seconds for each.
+
+        `reach` is how far past a buffer a kernel that forgets its bounds may go. Raises BuildFailed, Died, TooLarge,
+        or Refusal for a launch that the driver turns down.
+        """
+        if not invocations:
+            return []
+        source = invocations[0].source
+        built, history = self.build(source), self._histories[hash(source)]
+        child, limits, seen = self.start(), [], set(history.shapes_seen)
+        for invocation in invocations:
+            new_shapes = _shapes(invocation) - seen
+            seen |= new_shapes
+            compiling = len(new_shapes) * (2 + 5 * history.build_seconds)
+            limits.append(timeout * self._size_factor(invocation) + compiling)
+        try:
+            outputs = self._execute(built, invocations, limits, reach)
+        except Died:
+            history.shapes_seen.update(*map(_shapes, invocations[: child.steps_done + 1]))
+            raise
+        history.shapes_seen = seen
         return outputs
 
-    def finish_compiling(self, built: Built, idle: Enqueue) -> None:
-        """Launch a kernel that touches no memory, under the compiler's time limit."""
-        self.arena.pack([])
-        self.start().call("run", built.handle, self.arena.used, [([], [idle])], timeout=COMPILE_LIMIT)
+    def _size_factor(self, invocation: Invocation) -> float:
+        if self.found.record.kind == "simulator":
+            return max(1, sum(prod(launch.global_size) for launch in invocation.launches) / _SIMULATED_ITEMS)
+        return max(1, sum(buffer.nbytes for buffer in invocation.buffers) / _USUAL_BYTES)
+
+    def _execute(
+        self, built: Built, invocations: Sequence[Invocation], limits: list[float], reach: int
+    ) -> list[Output]:
+        groups = [with_tables_as_buffers(invocation) for invocation in invocations]
+        largest = max((len(buffer) for buffers, _ in groups for buffer in buffers), default=0)
+        if largest > (allowed := self.found.record.max_allocation):
+            raise TooLarge(f"a buffer of {largest:,} bytes is more than the {allowed:,} that the device allows")
+        layout = self.arena.pack([buffers for buffers, _ in groups], self.found.alignment, reach)
+        jobs = [(regions, launches) for regions, (_, launches) in zip(layout, groups, strict=True)]
+        method = "simulate" if self.found.record.kind == "simulator" else "run"
+        try:
+            findings = self.start().call(method, built.handle, self.arena.used, jobs, timeout=limits)
+        except AllocationFailed as failure:
+            raise TooLarge(f"the device has no room for the case: {failure.detail}") from None
+        outputs = [self.arena.unpack(regions) for regions in layout]
+        for output, found in zip(outputs, findings or (), strict=False):
+            output.diagnostics, output.unsupported = found
+        for output, invocation, (buffers, _) in zip(outputs, invocations, groups, strict=True):
+            check_tables(output, buffers, len(invocation.buffers))
+        return outputs
 
     def require_usable(self) -> None:
         """Tell a driver that cannot run anything from one that has a fault to report."""
         try:
-            self.finish_compiling(self.build(Source(_TRIAL)), Enqueue("trial", [None], (1,), (1,)))
+            self.finish_compiling(Source(_TRIAL), Enqueue("trial", [None], (1,), (1,)))
         except (BuildFailed, Died, Refusal) as error:
             problem = " ".join(str(error).split())
             advice = drivers.advice(self.found.driver, problem)

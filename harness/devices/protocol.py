@@ -1,6 +1,6 @@
 """What a child process and its parent say to each other. Children import this, so it stays light."""
 
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Region = tuple[int, int]  # the start and length of a buffer in shared memory
 
@@ -17,8 +17,26 @@ class Local(NamedTuple):
     size: int
 
 
+class ImageObject(NamedTuple):
+    """A kernel argument: an image2d_t made from one of the case's buffers, and copied back after the last launch."""
+
+    buffer: int  # its pixels are packed, from its first byte
+    rows: int
+    cols: int
+    order: int  # a cl_channel_order
+    channel_type: int  # a cl_channel_type
+
+
+class Sampler(NamedTuple):
+    """A kernel argument: a sampler_t."""
+
+    normalized: bool
+    addressing: int  # a cl_addressing_mode
+    filter: int  # a cl_filter_mode
+
+
 # An int is one of the case's buffers, bytes are passed by value, and None is a null pointer.
-Argument = int | bytes | Table | Local | None
+Argument = int | bytes | Table | Local | ImageObject | Sampler | None
 
 
 class Enqueue(NamedTuple):
@@ -28,24 +46,33 @@ class Enqueue(NamedTuple):
     local_size: tuple[int, ...] | None
 
 
-class Parameter(NamedTuple):
+class KernelParameter(NamedTuple):
     """One parameter of a kernel, as the driver describes it."""
 
     name: str
     type_name: str
     space: str  # global, constant, local, or private for a value
+    const: bool = False  # it points to memory that the kernel may not write
+    access: str = ""  # of an image object: read_only, write_only or read_write
+
+
+Parameter = KernelParameter
 
 
 class Kernel(NamedTuple):
-    parameters: list[Parameter] | None  # None if the driver does not say
+    parameters: list[KernelParameter] | None  # None if the driver does not say
     arity: int
     max_work_group: int
     required_work_group: tuple[int, ...] | None
 
 
-class Refusal(Exception):
-    """The child could not do as asked. `kind` is build, usage, resources or driver."""
+RefusalKind = Literal["build", "usage", "resources", "driver"]
 
-    def __init__(self, kind: str, text: str) -> None:
+
+class Refusal(Exception):
+    """The child could not do as asked."""
+
+    def __init__(self, kind: RefusalKind | Any, text: str) -> None:
         super().__init__(kind, text)
-        self.kind, self.text = kind, text
+        self.kind: RefusalKind = kind
+        self.text = text

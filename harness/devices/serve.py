@@ -15,14 +15,19 @@ from clconform.harness.devices.protocol import Refusal
 class SharedMemory:
     """The parent's arena, mapped again whenever its size changes."""
 
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
+    def __init__(self, descriptor: int, progress: int) -> None:
+        self.descriptor = descriptor
         self._view = memoryview(b"")
+        self._progress = memoryview(mmap.mmap(progress, 0)).cast("q")
+
+    def report_progress(self, steps_done: int) -> None:
+        """Tell the parent how far this call has come. Each step has a time limit of its own."""
+        self._progress[0] = steps_done
 
     def view(self) -> memoryview:
-        size = os.fstat(self._descriptor).st_size
+        size = os.fstat(self.descriptor).st_size
         if size != len(self._view):
-            self._view = memoryview(mmap.mmap(self._descriptor, size))
+            self._view = memoryview(mmap.mmap(self.descriptor, size))
         return self._view
 
 
@@ -36,7 +41,8 @@ def _die_with_parent() -> None:
 def serve(make_service: Callable[[SharedMemory], object]) -> None:
     _die_with_parent()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # crashes are expected here, and would litter
-    connection, service = Connection(int(sys.argv[1])), make_service(SharedMemory(int(sys.argv[2])))
+    pipe, arena, progress = map(int, sys.argv[1:])
+    connection, service = Connection(pipe), make_service(SharedMemory(arena, progress))
     while True:
         method, arguments = connection.recv()
         try:

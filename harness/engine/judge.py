@@ -1,6 +1,5 @@
 """The one judge, for every target and for CPU OpenCV."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ import numpy as np
 
 from clconform.harness.cases.case import Case
 from clconform.harness.devices.arena import Output
+from clconform.harness.devices.oclgrind import read_findings
 from clconform.harness.engine.diagnosis import symptoms
 from clconform.harness.engine.expectation import Band, Expectation
 from clconform.reference.accuracy.rounding import bits, signalling
@@ -25,7 +25,7 @@ NEVER_WRITTEN = "never written"
 WRONG_VALUE = "wrong value"
 DEATHS = ("crash", "timeout", "build-error")  # the last is OpenCV's, which builds as it goes
 # The gravest first.
-KINDS = (*DEATHS, INVALID_ACCESS, DATA_RACE, OUTSIDE, SOURCE, MASKED_OFF, NEVER_WRITTEN, WRONG_VALUE)
+KINDS = (*DEATHS, INVALID_ACCESS, DATA_RACE, "unset memory", OUTSIDE, SOURCE, MASKED_OFF, NEVER_WRITTEN, WRONG_VALUE)
 STRAY = frozenset((OUTSIDE, SOURCE))
 
 
@@ -94,11 +94,9 @@ class Judge:
                 _stray(case, Byte(number, offset), judgement)
         if output.overrun:
             judgement.faults.setdefault(OUTSIDE, Byte(*output.overrun))
-        for report in (
-            re.findall(r"^\S.*\n(?:\t.*\n?)*", output.diagnostics, re.MULTILINE) if output.diagnostics else ()
-        ):
-            if "\tKernel:" in report:  # which a kernel's own printf does not have
-                judgement.faults.setdefault(DATA_RACE if "data race" in report else INVALID_ACCESS, report)
+        found = output.diagnostics
+        for diagnostic in read_findings(found).diagnostics if isinstance(found, str) else found:
+            judgement.faults.setdefault(diagnostic.kind, diagnostic.text)
         return judgement
 
     def _values(

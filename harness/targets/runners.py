@@ -10,7 +10,8 @@ import numpy as np
 
 from clconform.harness.cases.case import Buffer, Case, Image, Variant
 from clconform.harness.devices.arena import Output
-from clconform.harness.devices.process import COMPILE_LIMIT, BuildFailed, OpenCLProcess, Process, Source
+from clconform.harness.devices.invocation import Invocation, Source
+from clconform.harness.devices.process import COMPILE_LIMIT, BuildFailed, OpenCLProcess, Process
 from clconform.harness.devices.protocol import Argument, Enqueue, Kernel, Local, Refusal, Table
 from clconform.harness.targets.binding import SLOT, Binding, Launch, Program
 from clconform.harness.targets.sources import with_true_lines
@@ -79,34 +80,35 @@ class KernelRunner:
         return self._kernels[entry]
 
     def _inspect(self, helper: str) -> bytes:
+        source = Source(self.source.text + helper, self.source.options)
         try:
-            built = self.process.build(Source(self.source.text + helper, self.source.options))
+            self.process.build(source)
         except BuildFailed:
             return bytes(1024)
         launch = Enqueue("clconform_inspect", [0], (1,), (1,))
-        [output] = self.process.run(built, [[np.zeros(1024, np.uint8)]], [[launch]], COMPILE_LIMIT)
+        [output] = self.process.run([Invocation(source, [np.zeros(1024, np.uint8)], [launch])], COMPILE_LIMIT)
         return output.buffers[0].tobytes()
 
     def finish_compiling(self, case: Case) -> None:
         """Some drivers compile at the first launch, and a whole batch is too much for a kernel's time limit."""
         first = self.launches(case, slot=-1)[0]
         idle: list[Argument] = [argument if isinstance(argument, bytes) else None for argument in first.arguments]
-        self.process.finish_compiling(self.process.build(self.source), first._replace(arguments=idle))
+        self.process.finish_compiling(self.source, first._replace(arguments=idle))
 
     def run(self, cases: Sequence[Case], timeout: float) -> list[Output]:
-        launches = [self.launches(case) for case in cases]
-        built = self.process.build(self.source)
+        invocations = [Invocation(self.source, case.buffers, self.launches(case)) for case in cases]
         try:
-            if self.slot is not None and not built.shapes_seen:
-                self.finish_compiling(cases[0])
             # A kernel that forgets its bounds runs on to the end of its last work-group.
             reach = max(min(case.dst.step, 2**20) * case.work_group[1] for case in cases)
-            outputs = self.process.run(built, [case.buffers for case in cases], launches, timeout, reach)
+            outputs = self.process.run(invocations, timeout, reach)
         except Refusal as refusal:
             hint = "Check the binding's argument types and the work-group size."
             raise CannotRun(f"the driver refused to launch `{self._entry}`: {refusal.text}. {hint}") from None
         for output in outputs:
-            output.diagnostics = output.diagnostics and with_true_lines(output.diagnostics, self.source.text)
+            output.diagnostics = [
+                d._replace(text=with_true_lines(d.text, self.source.text)) for d in output.diagnostics
+            ]
+            output.skipped = output.unsupported and f"Oclgrind cannot run this kernel: {output.unsupported}"
         return outputs
 
     def launches(self, case: Case, slot: int | None = None) -> list[Enqueue]:

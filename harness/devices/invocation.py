@@ -1,0 +1,20 @@
+"""All that a device needs to run one case."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from clconform.harness.devices.protocol import Enqueue
+from clconform.reference.pixels import Array
+
+
+@dataclass(frozen=True)
+class Source:
+    text: str
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Invocation:
+    source: Source
+    buffers: Sequence[Array]  # flat arrays of bytes, which running leaves as they are
+    launches: Sequence[Enqueue]
