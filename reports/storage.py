@@ -1,5 +1,6 @@
 """Reads reports and saved cases. They are data: nothing in them is ever run as Python."""
 
+import os
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +18,14 @@ T = TypeVar("T")
 class _Header(msgspec.Struct):
     format: str = ""
     version: int = 0
+
+
+def require_utf8(*names: str | None) -> None:
+    """Names and options are stored in JSON, and sent to workers in it. Python keeps other bytes as surrogates."""
+    for name in filter(None, names):
+        if any("\udc80" <= character <= "\udcff" for character in name):
+            shown = os.fsencode(name).decode(errors="backslashreplace")
+            raise CannotRun(f"{shown} is not valid UTF-8, which reports and workers need: rename it")
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:

@@ -13,6 +13,7 @@ from clconform.harness.engine.settings import Settings
 from clconform.harness.plugin.suite import PLUGIN
 from clconform.reference.catalogue import FAMILIES
 from clconform.reports.folder import OutFolder
+from clconform.reports.storage import require_utf8
 from clconform.reports.writers.progress import Progress
 from clconform.reports.writers.terminal import summary
 
@@ -52,6 +53,8 @@ def run(settings: Settings, folder: OutFolder, workers: int | None = None, remot
     tests = planned_tests(settings)
     if workers is None:
         workers = 0 if remotes else _default_workers(tests)
+    if workers > 1 or remotes:
+        require_utf8(str(Path.cwd()))  # pytest-xdist sends it to the workers
     import pytest
 
     from clconform.harness.plugin.controller import Controller

@@ -8,6 +8,7 @@ from msgspec import Struct
 from clconform.reports.errors import CannotRun
 from clconform.reports.records import KernelFile, Profile
 from clconform.reports.scope import canonical_type
+from clconform.reports.storage import require_utf8
 
 DEFAULT_SEED = 0
 DEFAULT_TIMEOUT = 20.0
@@ -38,6 +39,7 @@ class Settings(Struct, kw_only=True):
     drawn_only: bool = False  # for benchmarks, which compare equal case counts
 
     def __post_init__(self) -> None:
+        require_utf8(self.target, self.baseline, self.out, *self.drivers, *self.devices)
         self.ops = sorted({op.lower() for op in _split(self.ops)})
         self.types = sorted(set(map(canonical_type, _split(self.types))))
         self.allow = sorted({name.lower() for name in _split(self.allow)})
