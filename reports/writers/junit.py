@@ -1,4 +1,4 @@
-"""JUnit XML for CI servers. It is red whenever the exit status is not 0."""
+"""JUnit XML for CI servers, in Jenkins's junit-10 schema. It is red whenever the exit status is not 0."""
 
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -35,8 +35,8 @@ def render(report: Report) -> str:
         "skipped": sum(1 for _ in suite.iter("skipped")),
         "time": f"{sum(result.seconds for result in report.results):.3f}",
     }
-    for element in (root, suite):
-        element.attrib |= {name: str(total) for name, total in totals.items()}
+    suite.attrib |= {name: str(total) for name, total in totals.items()}
+    root.attrib |= {name: str(total) for name, total in totals.items() if name != "skipped"}  # as the schema has it
     for element in suite:
         element.tail = "\n"
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
@@ -50,7 +50,13 @@ def _add_result(suite: Element, report: Report, result: Result, changes: list[Ga
         "worst error": f"{result.worst_error:g}",
         "allowed error": f"{result.allowed_error:g}",
     }
-    _add_properties(test, measured | ({"reference conflict": result.conflict} if result.conflict else {}))
+    measured |= {"reference conflict": result.conflict} if result.conflict else {}
+    _add_outcome(test, report, result, changes)
+    # The schema allows no properties on a test. Servers show its output instead.
+    _add(test, "system-out", "\n".join(f"{name}: {value}" for name, value in measured.items()))
+
+
+def _add_outcome(test: Element, report: Report, result: Result, changes: list[GateChange]) -> None:
     if result.status == "pass" and not changes:
         return
     summary = f"{result.status}: {explanation(result)}"

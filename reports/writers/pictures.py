@@ -1,8 +1,7 @@
 """Expected, actual and difference pictures of a saved case: its buffer, laid out in the image's rows."""
 
 import base64
-import struct
-import zlib
+import io
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -138,12 +137,8 @@ def _pixel_text(pixel: npt.NDArray[Any]) -> str:
 
 
 def _png_uri(colours: Bytes, opacity: npt.NDArray[Any]) -> str:
-    # Encoded here because importing an image library would take longer than writing the whole page.
-    def chunk(kind: bytes, data: bytes) -> bytes:
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+    import PIL.Image  # a run with no finding draws nothing, and need not wait for it
 
-    pixels = np.dstack([colours, opacity.astype(np.uint8)])
-    header = struct.pack(">IIBBBBB", pixels.shape[1], pixels.shape[0], 8, 6, 0, 0, 0)  # 8-bit RGBA
-    rows = zlib.compress(b"".join(b"\0" + row.tobytes() for row in pixels))
-    png = b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
-    return "data:image/png;base64," + base64.b64encode(png).decode()
+    png = io.BytesIO()
+    PIL.Image.fromarray(np.dstack([colours, opacity.astype(np.uint8)])).save(png, "PNG")
+    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

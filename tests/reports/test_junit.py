@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -13,7 +14,7 @@ def parse(sample):
 
 def outcomes(suite):
     return {
-        test.get("name"): [child.tag for child in test if child.tag != "properties"] for test in suite.iter("testcase")
+        test.get("name"): [child.tag for child in test if child.tag != "system-out"] for test in suite.iter("testcase")
     }
 
 
@@ -89,8 +90,35 @@ def test_properties_describe_the_run_and_passing_tests():
         "profile": "quick",
     }
     assert properties(suite).items() >= wanted.items()
-    measured = {"cases": "20", "worst error": "2", "allowed error": "3"}
-    assert properties(suite.find("testcase")).items() >= measured.items()
+    measured = ["status: pass", "cases: 20", "worst error: 2", "allowed error: 3"]
+    assert suite.findtext("testcase/system-out").splitlines() == measured
+
+
+# What Jenkins's junit-10 schema lets each element have: required attributes, other attributes, and children.
+SCHEMA = {
+    "testsuites": ("", "name time tests failures errors", "testsuite"),
+    "testsuite": ("name tests failures errors", "time skipped timestamp", "properties testcase"),
+    "properties": ("", "", "property"),
+    "property": ("name value", "", ""),
+    "testcase": ("name", "time classname", "skipped error failure system-out"),
+    "system-out": ("", "", ""),
+    **dict.fromkeys(["skipped", "error", "failure"], ("", "type message", "")),
+}
+SAMPLES = [
+    awkward_report(),
+    report(),
+    report(*(result(f"add-8UC1-{status}", status) for status in ("pass", "fail", "crash", "unsupported"))),
+    report(result(), complete=False, gate=[GateChange(id="gone-8UC1", change="missing")]),
+]
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_it_fits_the_schema_of_jenkins(sample):
+    for element in ElementTree.fromstring(junit.render(sample).encode()).iter():
+        required, optional, children = (set(names.split()) for names in SCHEMA[element.tag])
+        assert required <= set(element.attrib) <= required | optional
+        assert {child.tag for child in element} <= children
+        assert re.fullmatch(r"\d+\.\d{3}", element.get("time", "0.000"))
 
 
 def test_awkward_text_stays_text():
