@@ -54,7 +54,7 @@ def show_devices(libraries: Sequence[str]) -> int:
         details += [f"runs only when asked for: --device {found.driver.name}"] if found.driver in extra else []
         details += [f"UNUSABLE: {problem}"] if problem else []
         lines += [f"{index}: {found.record.title}", *(f"   {detail}" for detail in details)]
-    lines += [f"unusable {probe.explanation}" for probe in probes if probe.problem]
+    lines += [f"unusable {probe.explanation}" for probe in probes if not probe.devices]
     print(printable("\n".join(lines)))
     usable = [found for found, problem in zip(devices, problems, strict=True) if not problem]
     return 0 if any(found.driver not in extra for found in usable) else 2

@@ -20,7 +20,6 @@ from clconform.reports.errors import CannotRun
 from clconform.reports.records import Device
 
 OPENCL_SERVICE = "clconform.harness.devices.opencl_service"
-NO_DEVICE = "it offers no device"
 # Variables that steer drivers, and so belong in a report. Credentials may share these prefixes, so anything
 # named like one is left out.
 _STEERING = re.compile(
@@ -44,12 +43,25 @@ class Found(Struct):
 class Probe(NamedTuple):
     driver: Driver
     devices: list[Found]
-    problem: str = ""
+    error: str = ""  # why the driver did not load
+
+    @property
+    def broken(self) -> bool:
+        """It has no device, and absent hardware does not explain that."""
+        expected = self.driver.needs_no_hardware or self.driver.origin == "named"
+        return bool(self.error) or (expected and not self.devices)
 
     @property
     def explanation(self) -> str:
-        advice = drivers.advice(self.driver, self.problem)
-        return f"driver {self.driver.name} ({self.driver.library}): {self.problem}. {advice}"
+        """Why it has no device."""
+        driver = self.driver
+        advice = drivers.advice(driver, self.error) if self.error else drivers.advice_without_device(driver)
+        return f"driver {driver.name} ({driver.library}): {self.error or 'it offers no device'}. {advice}"
+
+
+class Selection(NamedTuple):
+    devices: list[Found]
+    notes: list[str]  # a line for each driver that would have been tested if it had offered a device
 
 
 def _ask(driver: Driver) -> list[dict[str, Any]] | str:
@@ -72,7 +84,7 @@ def _probe(driver: Driver) -> Probe:
             driver, answer = beside, retried
     if isinstance(answer, str):
         return Probe(driver, [], answer)
-    return Probe(driver, [_found(driver, *each) for each in enumerate(answer)], "" if answer else NO_DEVICE)
+    return Probe(driver, [_found(driver, *each) for each in enumerate(answer)])
 
 
 def _found(driver: Driver, index: int, facts: dict[str, Any]) -> Found:
@@ -120,7 +132,15 @@ def _asks_for(text: str, driver: Driver, usual: list[Driver]) -> bool:
 
 
 def select(wanted: Sequence[str], libraries: Sequence[str] = (), with_simulator: bool = False) -> list[Found]:
-    """The devices for `--device` and `--driver`. Raises CannotRun unless every request is met."""
+    """The devices of `choose`, for a caller that has nowhere to show notes."""
+    return choose(wanted, libraries, with_simulator).devices
+
+
+def choose(wanted: Sequence[str], libraries: Sequence[str] = (), with_simulator: bool = False) -> Selection:
+    """The devices for `--device` and `--driver`. Raises CannotRun unless every request is met.
+
+    `with_simulator` adds Oclgrind, if it is installed and no device is named.
+    """
     texts = [text.strip().lower() for text in wanted]
     usual, extra = candidates(libraries)
     if not texts and not usual:
@@ -135,7 +155,8 @@ def select(wanted: Sequence[str], libraries: Sequence[str] = (), with_simulator:
     probes = probe_all(asked if only_optional else usual + asked)
     devices = _with_unique_folders([found for probe in probes for found in probe.devices])
     if not texts:
-        return _all_usable(probes, devices, usual)
+        _require_usable([probe for probe in probes if probe.driver.name in {driver.name for driver in usual}])
+        return Selection(devices, _notes(probes))
     chosen = []
     for text in texts:
         if text.isdecimal():
@@ -146,19 +167,26 @@ def select(wanted: Sequence[str], libraries: Sequence[str] = (), with_simulator:
         if not matching:
             raise CannotRun(_no_match(text, probes, extra))
         chosen += matching
-    return [found for found in devices if found in chosen]
+    if "cpu" in texts:
+        _require_none_broken([probe for probe in probes if probe.driver.needs_no_hardware])
+    by_kind = "cpu" in texts or "gpu" in texts
+    return Selection([found for found in devices if found in chosen], _notes(probes) if by_kind else [])
 
 
-def _all_usable(probes: list[Probe], devices: list[Found], usual: list[Driver]) -> list[Found]:
-    real = [probe for probe in probes if probe.driver.name in {driver.name for driver in usual}]
-    broken = [p for p in real if p.problem and (p.problem != NO_DEVICE or p.driver.origin == "named")]
-    if broken:
-        lines = [probe.explanation for probe in broken]
-        raise CannotRun("\n".join([*lines, "To go on without a driver, choose devices with --device."]))
-    if not any(probe.devices for probe in real):
-        lines = [probe.explanation for probe in real]
+def _notes(probes: list[Probe]) -> list[str]:
+    return [f"not tested: {probe.explanation}" for probe in probes if not probe.devices]
+
+
+def _require_none_broken(probes: list[Probe]) -> None:
+    if lines := [probe.explanation for probe in probes if probe.broken]:
+        raise CannotRun("\n".join([*lines, "To go on without a driver, name the others with --device."]))
+
+
+def _require_usable(probes: list[Probe]) -> None:
+    _require_none_broken(probes)
+    if not any(probe.devices for probe in probes):
+        lines = [probe.explanation for probe in probes]
         raise CannotRun("\n".join(["no driver offers a device", *lines, "For pyopencl's PoCL, use --device bundled."]))
-    return devices
 
 
 def _with_unique_folders(devices: list[Found]) -> list[Found]:
@@ -178,7 +206,7 @@ def _no_match(text: str, probes: list[Probe], extra: list[Driver]) -> str:
     nearest = difflib.get_close_matches(text, names | {driver.name for driver in extra})
     lines = [f"no device matches {text!r}." + (f" Did you mean {' or '.join(nearest)}?" if nearest else "")]
     lines += [f"  {index}: {found.record.title}, driver {found.driver.name}" for index, found in enumerate(devices)]
-    lines += [f"  {probe.explanation}" for probe in probes if probe.problem]
+    lines += [f"  {probe.explanation}" for probe in probes if not probe.devices]
     if text.startswith("oclgrind"):
         lines.append("  Oclgrind is not installed: get the `oclgrind` package.")
     return "\n".join(lines)

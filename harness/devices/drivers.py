@@ -31,6 +31,14 @@ class Driver(Struct, frozen=True):
     library_dirs: str = ""  # added to LD_LIBRARY_PATH
 
     @property
+    def needs_no_hardware(self) -> bool:
+        """It runs on the CPU, so if it offers no device then something is wrong."""
+        library = Path(self.library).name.lower()
+        if "rusticl" in library:
+            return "llvmpipe" in os.environ.get("RUSTICL_ENABLE", "")
+        return any(name in library for name in ("pocl", "intelocl", "oclgrind"))
+
+    @property
     def environment(self) -> dict[str, str]:
         settings = dict(_OCLGRIND_SETTINGS) if "oclgrind" in self.library.lower() else {}
         if self.library_dirs:
@@ -88,12 +96,23 @@ def optional() -> list[Driver]:
     return drivers
 
 
+def advice_without_device(driver: Driver) -> str:
+    library = Path(driver.library).name.lower()
+    if "pocl" in library:
+        return (
+            "PoCL needs a cache folder that it can write to: check POCL_CACHE_DIR, XDG_CACHE_HOME and ~/.cache. "
+            "Check POCL_DEVICES too, if it is set."
+        )
+    if driver.needs_no_hardware:
+        return "It runs on the CPU, so it should have one. Check its settings, and that it is fully installed."
+    if "rusticl" in library:
+        return "Set RUSTICL_ENABLE to your GPU's Mesa driver, or to llvmpipe for the CPU."
+    return "It serves hardware that this machine lacks, or that this user may not open (see /dev/dri)."
+
+
 def advice(driver: Driver, problem: str) -> str:
+    """`problem` is what the driver, its compiler or the dynamic linker said."""
     library = driver.library.lower()
-    if "no device" in problem:
-        if "rusticl" in library:
-            return "Set RUSTICL_ENABLE to your GPU's Mesa driver, or to llvmpipe for the CPU."
-        return "It serves hardware that this machine lacks, or that this user may not open (see /dev/dri)."
     if "pocl" in library and not shutil.which("ld"):
         return "PoCL needs the linker `ld`: install binutils."
     if "unknown target CPU" in problem:
