@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Exit, Option
 
 from clconform.harness.cli import options as o
+from clconform.harness.cli.streams import outliving_its_reader
 from clconform.harness.engine.settings import DEFAULT_MEMORY_LIMIT, DEFAULT_OUT, DEFAULT_SEED, DEFAULT_TIMEOUT
 from clconform.reports.errors import CannotRun
 
@@ -21,6 +22,23 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"clconform {version('clconform')}")
+        raise Exit
+
+
+@app.callback()
+def common_options(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -158,7 +176,7 @@ def merge(reports: Annotated[list[Path], Argument(metavar="REPORT...")], out: o.
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a thread for each core, in each worker
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.stdout, sys.stderr = outliving_its_reader(1), outliving_its_reader(2)
     try:
         app()
     except CannotRun as error:
