@@ -4,18 +4,24 @@ import hashlib
 import importlib.util
 import sys
 import traceback
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterator, Mapping, Set, ValuesView
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain, islice
 from pathlib import Path
+from types import FunctionType, GeneratorType, SimpleNamespace
 
 from clconform.harness.engine.selection import unknown
 from clconform.harness.engine.settings import Settings
 from clconform.harness.opencv.target import opencv_subjects
 from clconform.harness.targets.binding import Binding, Subject
 from clconform.harness.targets.convention import convention_bindings
+from clconform.harness.targets.user_modules import FreshLoader, files_used_by, watch_imports
 from clconform.reference.catalogue import CATALOGUE
 from clconform.reports.errors import CannotRun
+
+_MOST_GENERATED = 100_000  # a generator of something else may have no end
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,12 @@ class Target:
     subjects: list[Subject]
     # A whole library is too much to run deeply: profiles choose among its variants.
     library: bool = False
-    files: tuple[Path, ...] = ()  # the user's Python files
+    file: Path | None = None
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The user's Python files."""
+        return tuple(files_used_by(self.file)) if self.file else ()
 
     @property
     def labels(self) -> dict[str, list[str]]:
@@ -45,9 +56,26 @@ def _opencv() -> Target:
     return Target("opencv", opencv_subjects(), library=True)
 
 
-def _flattened(values: Iterable[object]) -> list[Subject]:
-    listed = (each for value in values for each in (value if isinstance(value, list | tuple) else [value]))
-    return list(dict.fromkeys(each for each in listed if isinstance(each, Binding)))
+def _bindings_in(value: object, seen: dict[int, object]) -> Iterator[Binding]:
+    """Looks inside containers and generators, however deep. `seen` keeps objects alive, so that ids stay unique."""
+    if id(value) in seen:
+        return
+    seen[id(value)] = value
+    if isinstance(value, Binding):
+        yield value
+    elif isinstance(value, Mapping):
+        yield from _bindings_in([*value.keys(), *value.values()], seen)
+    elif isinstance(value, Set):
+        # Every worker must list the tests in the same order, which a set does not give.
+        found = _bindings_in(list(value), seen)
+        yield from sorted(found, key=lambda each: (each.operation.name, each.name, repr(each.types)))
+    elif isinstance(value, list | tuple | deque | ValuesView):
+        for each in value:
+            yield from _bindings_in(each, seen)
+    elif isinstance(value, GeneratorType | map | filter | zip | chain):
+        yield from _bindings_in(list(islice(value, _MOST_GENERATED)), seen)
+    elif isinstance(value, SimpleNamespace | FunctionType):  # `conformance_tests` keeps them on a function
+        yield from _bindings_in(vars(value), seen)
 
 
 @cache
@@ -55,26 +83,29 @@ def _from_file(path: Path) -> Target:
     if not path.is_file():
         raise CannotRun(f"no such target file: {path}")
     name = "clconform_target_" + hashlib.sha256(bytes(path)).hexdigest()[:8]
-    spec = importlib.util.spec_from_loader(name, loader=None, origin=str(path))
+    loader = FreshLoader(name, str(path))
+    spec = importlib.util.spec_from_file_location(name, path, loader=loader)
     assert spec
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    module.__file__ = str(path)
     sys.path.append(str(path.parent))  # last, so that the user's neighbouring files shadow no library
-    imported = set(sys.modules)
+    watch_imports()
     try:
-        # Compiled afresh: cached bytecode can miss an edit made within the same second.
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    except CannotRun:
+        loader.exec_module(module)
+        values = [value for key, value in vars(module).items() if not key.startswith("__")]
+        subjects: list[Subject] = list(_bindings_in(values, {}))
+    except (CannotRun, KeyboardInterrupt):
         raise
-    except Exception as error:
-        raise CannotRun(f"{path} failed to load:\n{''.join(traceback.format_exception(error)[2:])}") from None
-    values = list(vars(module).values())
-    subjects = _flattened(values + [getattr(value, "clconform_bindings", None) for value in values])
+    except BaseException as error:  # sys.exit() and pytest.skip() too, which would end the run as if all were well
+        raise CannotRun(f"{path} failed to load:\n{_users_traceback(error)}") from None
     if not subjects:
-        raise CannotRun(f"{path} defines no Binding, or list of them, at its top level")
-    origins = [getattr(sys.modules[each], "__file__", None) for each in sorted(sys.modules.keys() - imported)]
-    neighbours = [Path(origin) for origin in origins if origin and Path(origin).parent == path.parent]
-    return Target(path.name, subjects, files=(path, *neighbours))
+        raise CannotRun(f"{path} defines no Binding, or container of them, at its top level")
+    return Target(path.name, subjects, file=path)
+
+
+def _users_traceback(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if frame.filename != __file__ and not frame.filename.startswith("<frozen")]
+    return "".join([*traceback.format_list(own), *traceback.format_exception_only(error)])
 
 
 def load_target(settings: Settings) -> Target:
