@@ -2,8 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,11 +14,13 @@ from clconform.harness.cases.case import Case, Limits, Variant
 from clconform.harness.devices.protocol import Kernel, Parameter
 from clconform.harness.engine.selection import unknown
 from clconform.harness.targets.binding import Binding, Inspect, Launch, Program, standard_arguments, vector
-from clconform.harness.targets.sources import read_source
+from clconform.harness.targets.includes import names_header_by_macro
+from clconform.harness.targets.sources import read_program
 from clconform.reference.operation import Param
 from clconform.reference.pixels import DEPTHS, DType, vector_name
 from clconform.reports.errors import CannotRun
 from clconform.reports.records import KernelFile
+from clconform.reports.storage import require_utf8
 
 _C_TYPES: dict[str, DType] = {depth.c_name: depth.dtype for depth in DEPTHS.values()} | {
     "uint": np.dtype(np.uint32),
@@ -71,9 +74,32 @@ def _filled(text: str, variant: Variant) -> str:
     return re.sub(r"\{([A-Za-z]\w*)\}", value, text)
 
 
-def read_kernel_file(spec: KernelFile) -> str:
-    folders = re.findall(r"-I\s*(\"[^\"]+\"|\S+)", spec.build_options)
-    return read_source(Path(spec.path), [Path(folder.strip('"')) for folder in (*spec.include_dirs, *folders)])
+def _options(spec: KernelFile, fill: Callable[[str], str]) -> tuple[dict[str, str], list[str]]:
+    """The macros by name, and the other compiler options. `fill` replaces the placeholders in a text."""
+    try:
+        words = iter(shlex.split(fill(spec.build_options)))
+    except ValueError as error:
+        raise CannotRun(f"--build-options: {error}") from None
+    defines = [fill(define) for define in ("T={T}", "T1={T1}", "cn={cn}", *spec.defines)]
+    others = []
+    for word in words:
+        if word[:2] not in ("-D", "-I"):
+            others.append(word)
+        elif not (value := word[2:] or next(words, "")):
+            raise CannotRun(f"--build-options: {word} needs a value")
+        elif word.startswith("-D"):
+            defines.append(value)
+        else:
+            others.append(f'-I"{value}"')
+    # The user's own definition of a name replaces ours.
+    macros = {name: value if equals else "1" for name, equals, value in (each.partition("=") for each in defines)}
+    return macros, [*(f'-I"{folder}"' for folder in spec.include_dirs), *others]
+
+
+def read_kernel_file(spec: KernelFile, fill: Callable[[str], str] = str) -> str:
+    require_utf8(spec.path, spec.entry, spec.build_options, *spec.defines, *spec.include_dirs)
+    macros, options = _options(spec, fill)
+    return read_program(Path(spec.path), [*(f"-D{name}={value}" for name, value in macros.items()), *options])[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,23 +206,19 @@ def _launch(case: Case, spec: KernelFile, types: dict[str, _ValueType]) -> Launc
 
 def convention_bindings(spec: KernelFile, source: str, ops: Sequence[str]) -> list[Binding]:
     def program(variant: Variant) -> Program:
-        defines = ["T={T}", "T1={T1}", "cn={cn}", *spec.defines]
-        # The user's own definition of a name replaces ours.
-        by_name = dict(_filled(define, variant).partition("=")[::2] for define in defines)
-        valueless = {define for define in spec.defines if "=" not in define}
+        fill = partial(_filled, variant=variant)
+        macros, others = _options(spec, fill)
         options, lines = [], []
-        for name, value in by_name.items():
-            value = "1" if name in valueless else value
+        for name, value in macros.items():
             # Drivers disagree about quoting, so anything that would need it goes into the source.
             if re.fullmatch(r"\w+=[\w.+-]+", f"{name}={value}"):
                 options.append(f"-D{name}={value}")
             else:
                 lines.append(f"#define {name} {value}\n")
-        try:
-            extra = shlex.split(re.sub(r"-I\s*(\"[^\"]+\"|\S+)", "", _filled(spec.build_options, variant)))
-        except ValueError as error:
-            raise CannotRun(f"--build-options: {error}") from None
-        return Program("".join(lines) + source, [*options, *extra], spec.entry)
+        options += [option for option in others if not option.startswith("-I")]
+        # A macro that names a header can differ between variants, so such a file is read for each.
+        text = read_kernel_file(spec, fill) if names_header_by_macro(source) else source
+        return Program("".join(lines) + text, options, spec.entry)
 
     return [
         ConventionBinding(

@@ -1,61 +1,58 @@
 """Reads a user's kernel file into one self-contained text."""
 
+import os
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from clconform.harness.targets.includes import MAX_SOURCE_BYTES, with_headers
 from clconform.reports.errors import CannotRun
 
-MAX_SOURCE_BYTES = 2**24
-_INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
-_PRAGMA_ONCE = re.compile(r"\s*#\s*pragma\s+once\b")
-# Web pages leave these behind, and some compilers refuse them without saying why. \udca0 is Latin-1's.
-_ODD_SPACES = dict.fromkeys(map(ord, "\u00a0\u2007\u202f\udca0\u200b\ufeff"), " ")
+__all__ = ["MAX_SOURCE_BYTES", "read_program", "read_source", "with_true_lines"]
+
+_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
+
+
+def read_program(path: Path, options: Sequence[str] = ()) -> tuple[str, list[str]]:
+    """The file's text, and the compiler options that it still needs: all but -I.
+
+    Headers are pasted in, with #line marks, so that logs, caches and reproducers all see the real text.
+    """
+    folders, defines, remaining = [], {}, []
+    for word in _words(options):
+        if word.startswith("-I"):
+            folders.append(Path(word[2:].strip().strip("\"'")))
+            continue
+        remaining.append(word)
+        if word.startswith("-D"):
+            name, equals, value = word[2:].partition("=")
+            defines[name.partition("(")[0]] = f"{name} {value if equals else 1}".replace('\\"', '"')
+        elif word.startswith("-U"):
+            defines.pop(word[2:], None)
+    return with_headers(path, folders, defines).encode(errors="replace").decode(), remaining
 
 
 def read_source(path: Path, include_dirs: Sequence[Path] = ()) -> str:
-    """Headers are pasted in, with #line marks, so that logs, caches and reproducers all see the real text."""
-    return _expand(path, include_dirs, ()).encode(errors="replace").decode()
+    """The text alone, for a file that is built with no options."""
+    return read_program(path, [f"-I{folder}" for folder in include_dirs])[0]
 
 
-def _read(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_SOURCE_BYTES:
-            raise CannotRun(f"{path} is larger than the {MAX_SOURCE_BYTES >> 20} MiB limit for kernel source")
-        text = path.read_text("utf-8-sig", "surrogateescape")
-    except OSError as error:
-        raise CannotRun(f"cannot read {path}: {error.strerror}") from error
-    if "\0" in text:
-        raise CannotRun(f"{path} is not UTF-8 text (is it UTF-16?): save it as UTF-8")
-    return text.translate(_ODD_SPACES)
-
-
-def _line_mark(number: int, path: Path) -> str:
-    name = re.sub(r'["\\\n\r?]', "_", str(path))
-    return f'#line {number} "{name}"'
-
-
-def _expand(path: Path, include_dirs: Sequence[Path], parents: tuple[Path, ...]) -> str:
-    text = _read(path)
-    code = re.sub(r"//[^\n]*|/\*.*?\*/", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.DOTALL)
-    lines, guard = [_line_mark(1, path)], None
-    for number, (line, uncommented) in enumerate(zip(text.split("\n"), code.split("\n"), strict=True), 1):
-        wanted = _INCLUDE.match(uncommented)
-        places = [folder / wanted[1] for folder in (path.parent, *include_dirs)] if wanted else []
-        header = next((place for place in places if place.is_file()), None)
-        if wanted and header:
-            # A header that includes itself has a guard, so the inner copy would be empty.
-            chain = (*parents, path.resolve())
-            pasted = "" if header.resolve() in chain else _expand(header, include_dirs, chain)
-            before, _, after = line.partition(wanted[0].strip())
-            lines += [before, pasted, _line_mark(number, path), after]
-        elif _PRAGMA_ONCE.match(uncommented):
-            guard = "ONCE_" + re.sub(r"\W", "_", str(path.resolve()), flags=re.ASCII)
-            lines.append("")
-        else:
-            lines.append(line)
-    return "\n".join([f"#ifndef {guard}", f"#define {guard}", *lines, "#endif"] if guard else lines) + "\n"
+def _words(options: Sequence[str]) -> list[str]:
+    """One option to a word. Drivers are given one string, so an item may hold several options or half of one."""
+    words: list[str] = []
+    for option in options:
+        folder = option.removeprefix("-I").strip()
+        is_folder = (option.startswith("-I") or words[-1:] == ["-I"]) and os.path.isdir(folder)  # noqa: PTH112
+        # The name of a folder may have spaces in it, and no quotes.
+        for part in [option] if is_folder else _WORD.findall(option):
+            if words and words[-1] in ("-I", "-D", "-U"):
+                words[-1] += part
+            else:
+                words.append(part)
+    if words and words[-1] in ("-I", "-D", "-U"):
+        raise CannotRun(f"the compiler option {words[-1]} needs a value")
+    return words
 
 
 @lru_cache(1)
