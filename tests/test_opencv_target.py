@@ -1,11 +1,10 @@
 """`--target opencv`: it finds OpenCV's faults, and never passes a case that its kernel did not run."""
 
-import platform
-
 import cv2
 import pytest
 from support import DEVICE, clconform
 
+from clconform.harness.devices import drivers
 from clconform.harness.opencv.protocol import Outcome
 from clconform.harness.opencv.target import opencv_subjects, reason_not_judged
 
@@ -73,8 +72,22 @@ def test_a_failed_build_is_a_finding_with_its_log(tmp_path):
     assert "error" in done.text
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="pyopencl bundles PoCL for x86-64 alone")
-def test_it_runs_on_the_bundled_driver(tmp_path):
-    done = run_opencv("--op=add", "--type=8UC1", cwd=tmp_path, device="bundled")
-    assert done.results()["add-8UC1"]["status"] == "pass"
-    assert done.status == 0
+@pytest.mark.parametrize(("driver", "device"), [("rusticl", "llvmpipe"), ("oclgrind", "oclgrind")])
+def test_it_runs_on_other_drivers(tmp_path, driver, device):
+    if driver not in [each.name for each in (*drivers.registered(), *drivers.optional())]:
+        pytest.skip(f"needs {driver}")
+    selection = ["--op=flip_rows", "--type=8UC1", "--examples=1"]
+    done = run_opencv(*selection, cwd=tmp_path, device=device, env={"RUSTICL_ENABLE": "llvmpipe"})
+    assert (done.status, done.results()["flip_rows-8UC1"]["status"]) == (0, "pass")
+
+
+def test_a_watcher_that_sees_nothing_stops_the_run(tmp_path):
+    """Every Python process of the run imports this sitecustomize, which leaves the driver unwatched."""
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text(
+        "from clconform.harness.devices import quirks\nquirks.replace_dispatch_entry = lambda *arguments: None"
+    )
+    done = run_opencv("--op=add", "--type=8UC1", cwd=tmp_path, env={"PYTHONPATH": str(tmp_path / "site")})
+    assert done.status == 2
+    assert "cannot watch OpenCV's launches" in done.text
+    assert done.results() == {}

@@ -1,17 +1,15 @@
 """Runs in a child: points OpenCV at one device, and watches what it builds and launches."""
 
 import ctypes
-import mmap
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import cv2
 import pyopencl as cl
 
-from clconform.harness.devices import loading
+from clconform.harness.devices import loading, quirks
 from clconform.harness.devices.protocol import Refusal
 from clconform.harness.opencv.protocol import OPENCV_BUILD_FAILED
 
@@ -29,11 +27,10 @@ def attach(library: str, bundled: bool, index: int) -> None:
     """OpenCV is given the loader that pyopencl has already set up, which knows this driver alone."""
     device = loading.load_devices(library)[index]
     if bundled:
-        loading.name_unknown_processor(device)
+        quirks.name_unknown_processor(device)
     loader = next(path for path in sorted(loading.mapped_libraries()) if Path(path).name.startswith("libOpenCL"))
-    position = device.platform.get_devices().index(device)
     os.environ["OPENCV_OPENCL_RUNTIME"] = loader
-    os.environ["OPENCV_OPENCL_DEVICE"] = f":ALL:{position}"
+    os.environ["OPENCV_OPENCL_DEVICE"] = _selector(device)
     cv2.ocl.setUseOpenCL(True)
     if not cv2.ocl.useOpenCL():
         raise Refusal("usage", "this build of OpenCV has no OpenCL, or will not use the device")
@@ -42,27 +39,33 @@ def attach(library: str, bundled: bool, index: int) -> None:
         raise Refusal("usage", f"OpenCV chose another device: {context.devices[0].name}")
 
 
-class DriverSpy:
+def _selector(device: cl.Device) -> str:
+    """The device as a kind, and a position among those of its kind. OpenCV finds none of rusticl's under ALL."""
+    kinds = {"GPU": cl.device_type.GPU, "CPU": cl.device_type.CPU, "ACCELERATOR": cl.device_type.ACCELERATOR}
+    name = next((name for name, kind in kinds.items() if device.type & kind), None)
+    if name is None:
+        raise Refusal("usage", "OpenCV uses only GPUs, CPUs and accelerators")
+    return f":{name}:{device.platform.get_devices(kinds[name]).index(device)}"
+
+
+class Watcher:
     """Sees OpenCV's builds and launches, whose failures OpenCV itself hides by falling back to the CPU."""
 
     def __init__(self) -> None:
         self.kernels: list[str] = []  # each name, then the OP_ macros that it was built with
         self.refused_status = 0  # of a launch that the driver turned down
-        self._wrappers: list[object] = []  # the driver holds only their addresses
-        self._build = self._replace(*_BUILD_PROGRAM, self._built)
-        self._enqueue = self._replace(*_ENQUEUE_KERNEL, self._launched)
+        queue = cv2.UMat.queue()
+        self._build = quirks.replace_dispatch_entry(queue, *_BUILD_PROGRAM, self._built)
+        self._enqueue = quirks.replace_dispatch_entry(queue, *_ENQUEUE_KERNEL, self._launched)
+        self._require_sight()
 
-    def _replace(self, place: int, prototype: Any, function: Callable[..., int]) -> Callable[..., int]:
-        """Every OpenCL object starts with a pointer to its driver's dispatch table. Returns the old entry."""
-        table = _POINTER.from_address(cv2.UMat.queue()).value or 0
-        entry = _POINTER.from_address(table + place * ctypes.sizeof(_POINTER))
-        page, size = _POINTER(ctypes.addressof(entry) & -mmap.PAGESIZE), ctypes.c_size_t(mmap.PAGESIZE)
-        if ctypes.CDLL(None).mprotect(page, size, mmap.PROT_READ | mmap.PROT_WRITE):
-            raise Refusal("usage", "cannot watch this driver's launches: its dispatch table is read-only")
-        original: Callable[..., int] = prototype(entry.value)
-        self._wrappers.append(wrapper := prototype(function))
-        entry.value = ctypes.cast(wrapper, _POINTER).value
-        return original
+    def _require_sight(self) -> None:
+        """A watcher that sees nothing would take every launch for a fallback to the CPU."""
+        cv2.UMat(16, 16, cv2.CV_8UC1, (1, 0, 0, 0)).get()  # OpenCV fills it with a helper kernel
+        if self.refused_status:
+            raise Refusal("usage", f"the driver refused OpenCV's trial launch, with status {self.refused_status}")
+        if not self.kernels:
+            raise Refusal("usage", "cannot watch OpenCV's launches: a trial launch was not seen")
 
     def _built(self, handle: int, *others: int | None) -> int:
         status = self._build(handle, *others)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from clconform.harness.cases.case import Case
-from clconform.harness.devices.arena import Output
 from clconform.harness.devices.child import START_LIMIT, Child, Died
 from clconform.harness.devices.discovery import Found
+from clconform.harness.devices.output import Output
 from clconform.harness.devices.process import Process, open_device
 from clconform.harness.devices.protocol import Region
 from clconform.harness.opencv.protocol import OPENCV_BUILD_FAILED, Call, Outcome
@@ -77,6 +77,6 @@ class OpenCVProcess(Process):
         outputs = [self.arena.unpack(regions) for regions in layout]
         if self.found is None:
             return list(zip(outputs, answers, strict=True))
-        for output, (_, printed) in zip(outputs, answers, strict=True):
-            output.diagnostics = printed
+        for output, (_, findings) in zip(outputs, answers, strict=True):
+            output.diagnostics, output.unsupported = findings
         return [(output, outcome) for output, (outcome, _) in zip(outputs, answers, strict=True)]

@@ -9,7 +9,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from clconform.harness.devices.protocol import Refusal
+from clconform.harness.devices.oclgrind import Findings, read_findings
+from clconform.harness.devices.protocol import Refusal, RefusalKind
 from clconform.harness.devices.serve import SharedMemory, serve
 from clconform.harness.opencv.protocol import Call, Matrix, Outcome
 
@@ -76,13 +77,13 @@ class OpenCVService:
                 np.copyto(views[name], pixels.reshape(images[name].shape)[:, : views[name].shape[1]], casting="no")
 
     def open(self, library: str, bundled: bool, index: int) -> None:
-        from clconform.harness.opencv.opencl import DriverSpy, attach
+        from clconform.harness.opencv.opencl import Watcher, attach
 
         attach(library, bundled, index)
-        self._spy = DriverSpy()
+        self._watcher = Watcher()
 
-    def on_device(self, expression: str, calls: list[Call]) -> list[tuple[Outcome, str]]:
-        """Returns each call's outcome and what was printed during it, which is how Oclgrind reports."""
+    def on_device(self, expression: str, calls: list[Call]) -> list[tuple[Outcome, Findings]]:
+        """Returns each call's outcome and what Oclgrind reported during it."""
         memory, answers = self._shared.view(), []
         for call in calls:
             os.ftruncate(2, 0)
@@ -94,10 +95,10 @@ class OpenCVService:
                     lacking = error.code == cv2.Error.StsNoMem or re.search(_NO_ROOM, str(error))
                     raise Refusal("resources" if lacking else "driver", str(error)) from None
                 outcome = Outcome(str(error).strip())
-            if status := self._spy.refused_status:
-                kind = "resources" if status in _NO_ROOM_STATUSES else "driver"
+            if status := self._watcher.refused_status:
+                kind: RefusalKind = "resources" if status in _NO_ROOM_STATUSES else "driver"
                 raise Refusal(kind, f"the driver refused to launch OpenCV's kernel, with status {status}")
-            answers.append((outcome, os.pread(2, 4000, 0).decode(errors="replace")))
+            answers.append((outcome, read_findings(os.pread(2, os.fstat(2).st_size, 0).decode(errors="replace"))))
         return answers
 
     def _call_on_device(self, expression: str, call: Call, memory: memoryview) -> Outcome:
@@ -110,9 +111,9 @@ class OpenCVService:
                 parents[buffer] = cv2.UMat(hosts[buffer])
             top, left = offset // step, offset % step // pixel
             images[name] = cv2.UMat(parents[buffer], (top, top + rows), (left, left + cols))
-        self._spy.kernels.clear()
+        self._watcher.kernels.clear()
         results = _evaluate(expression, call, images)
-        kernels = tuple(self._spy.kernels)
+        kernels = tuple(self._watcher.kernels)
         for buffer, parent in parents.items():
             hosts[buffer][:] = parent.get().reshape(hosts[buffer].shape)
         if kernels and any(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from clconform.harness.cases.case import Case, Limits, Variant
-from clconform.harness.devices.arena import Output
+from clconform.harness.devices.output import Output
 from clconform.harness.opencv.process import OpenCVProcess, looks_like_scalar
 from clconform.harness.opencv.protocol import Outcome
 from clconform.harness.targets.binding import OpenCVKernel, Subject
@@ -64,6 +64,7 @@ class OpenCVRunner:
                 output = Output([], skipped="the Python binding takes so small an image for a scalar")
             else:
                 output, outcome = next(answers)
-                output.skipped = reason_not_judged(self.subject, outcome)
+                gave_up = output.unsupported and f"Oclgrind cannot run this kernel: {output.unsupported}"
+                output.skipped = gave_up or reason_not_judged(self.subject, outcome)
             outputs.append(output)
         return outputs

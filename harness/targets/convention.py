@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clconform.harness.cases.case import Case, Limits, Variant
-from clconform.harness.devices.protocol import Kernel, Parameter
+from clconform.harness.devices.protocol import Kernel, KernelParameter
 from clconform.harness.engine.selection import unknown
 from clconform.harness.targets.binding import Binding, Inspect, Launch, Program, standard_arguments, vector
 from clconform.harness.targets.includes import names_header_by_macro
@@ -185,7 +185,7 @@ def _starter_argument(param: Param) -> str:
     return value if param.kind == "int" else f"vector({value}, 'float32', {4 if param.kind == 'scalar' else 1})"
 
 
-def _value_type(parameter: Parameter, inspect: Inspect) -> _ValueType | None:
+def _value_type(parameter: KernelParameter, inspect: Inspect) -> _ValueType | None:
     if parameter.space != "private":
         return None
     name = re.sub(r"^unsigned ", "u", parameter.type_name)
