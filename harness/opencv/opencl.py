@@ -68,7 +68,7 @@ class Watcher:
             raise Refusal("usage", "cannot watch OpenCV's launches: a trial launch was not seen")
 
     def _built(self, handle: int, *others: int | None) -> int:
-        status = self._build(handle, *others)
+        status: int = self._build(handle, *others)
         if status:
             # Returning would start the fallback, which in 4.14 can corrupt the heap. OpenCV would also
             # remember the failure, and fall back on later cases without building again.
@@ -81,7 +81,7 @@ class Watcher:
         return status
 
     def _launched(self, queue: int, handle: int, *others: int | None) -> int:
-        status = self._enqueue(queue, handle, *others)
+        status: int = self._enqueue(queue, handle, *others)
         if status:
             self.refused_status = status
         else:
