@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,6 +73,10 @@ def _parse(path: Path) -> list[Piece | Conditional]:
     return [Conditional([Branch(condition, nest(guarded))], Piece("#endif\n", 1, "endif"))]
 
 
+def _without_blanks(nodes: list[Piece | Conditional]) -> list[Piece | Conditional]:
+    return [node for node in nodes if not (isinstance(node, Piece) and node.blank)]
+
+
 def _line_mark(number: int, path: Path) -> str:
     name = re.sub(r'["\\\n\r?\udc80-\udcff]', "_", str(path))
     return f'#line {number} "{name}"\n'
@@ -93,9 +98,9 @@ class _Paster:
     def __init__(self, path: Path, folders: Sequence[Path], defines: Mapping[str, str]) -> None:
         self.output: list[str] = []
         self._main, self._folders, self._given = path, folders, defines
-        self._parsed: dict[Path, list[Piece | Conditional]] = {}
+        self._parse, self._resolve = cache(_parse), cache(Path.resolve)
+        self._pasted: set[Path] = set()
         self._found: dict[tuple[Path, str], Path | None] = {}
-        self._real_paths: dict[Path, Path] = {}
         self._open_files: list[Path] = []
         self._size = self._steps = self._marks = 0
         self._next_line: tuple[Path, int] | None = None  # where the compiler believes that it is
@@ -107,21 +112,17 @@ class _Paster:
         self._numbered: set[int] = set()
 
     def paste(self, path: Path) -> None:
-        if path not in self._real_paths:
-            self._real_paths[path] = path.resolve()
-        real = self._real_paths[path]
+        real = self._resolve(path)
         if self._open_files.count(real) >= _MAX_NESTED_COPIES:
             if not self._doubts:
                 raise CannotRun(f"{path} includes itself without end: give it an include guard")
             self._insert(f"#error this header includes itself more than {_MAX_NESTED_COPIES} levels deep\n")
             return
-        first_time = real not in self._parsed
-        if first_time:
-            self._parsed[real] = _parse(path)
+        first_time = real not in self._pasted
+        self._pasted.add(real)
         self._open_files.append(real)
         # A licence above a guard is worth one copy.
-        nodes = [n for n in self._parsed[real] if first_time or not (isinstance(n, Piece) and n.blank)]
-        self._walk(nodes, path)
+        self._walk(self._parse(real) if first_time else _without_blanks(self._parse(real)), path)
         self._open_files.pop()
 
     def _walk(self, nodes: list[Piece | Conditional], path: Path) -> None:
@@ -182,7 +183,7 @@ class _Paster:
         answers = [self._holds(branch.condition) for branch in block.branches]
         if answers == [False] and block.end:
             return
-        guarded, marks = self._is_guarded(block), self._marks
+        guarded, marks = self._is_guarded(block) or self._repeats_guard(block, path), self._marks
         for index, branch in enumerate(block.branches):
             self._copy(self._with_has_include_answered(branch.condition, path), path)
             if self._marks != marks:
@@ -216,6 +217,16 @@ class _Paster:
         defines = (n for n in block.branches[0].body if isinstance(n, Piece) and n.keyword == "define")
         own = next((piece for piece in defines if piece.macro == test[0]), None)
         return own is not None and all(change.piece is own for change in self._changes[test[0]])
+
+    def _repeats_guard(self, block: Conditional, path: Path) -> bool:
+        """Whether it is `#ifndef G`, `#include`, `#endif`, round a header whose own guard is G."""
+        test = definedness_test(block.branches[0].condition)
+        match block.branches, _without_blanks(block.branches[0].body):
+            case [_], [Piece(keyword="include", argument=name)] if test and (header := self._find(name, path)):
+                match _without_blanks(self._parse(self._resolve(header))):
+                    case [Conditional([inner]) as guard] if self._is_guarded(guard):
+                        return test == definedness_test(inner.condition)
+        return False
 
     def _with_has_include_answered(self, condition: Piece, path: Path) -> Piece:
         """The compiler will not be told the folders, so it could not answer for itself."""

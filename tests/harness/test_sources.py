@@ -92,6 +92,7 @@ def test_headers_that_include_each_other_at_random(seed):
 
     def body(name):
         forms = ["{}", "{}", "#ifdef A\n{}#endif\n", "#if B\n#else\n{}#endif\n", "#if 0\n{}#endif\n"]
+        forms += ["#ifndef H0\n{}#endif\n", "#ifndef H1\n{}#endif\n"]
         return "".join(draw.choice(forms).format(include(draw.randrange(5))) + f"{name} __LINE__\n" for _ in range(3))
 
     headers = {
@@ -102,9 +103,16 @@ def test_headers_that_include_each_other_at_random(seed):
     assert_same_program()
 
 
-@pytest.mark.parametrize("guard", [guarded, lambda name, body: f"#pragma once\n{body}\n"])
-def test_guarded_headers_that_all_include_each_other_are_pasted_once(guard):
-    everything = include(*range(60))
+@pytest.mark.parametrize(
+    ("guard", "form"),
+    [
+        (guarded, '#include "{n}.h"\n'),
+        (guarded, '#ifndef H{n}\n#include "{n}.h"\n#endif\n'),
+        (lambda name, body: f"#pragma once\n{body}\n", '#include "{n}.h"\n'),
+    ],
+)
+def test_guarded_headers_that_all_include_each_other_are_pasted_once(guard, form):
+    everything = "".join(form.format(n=n) for n in range(60))
     write({f"{n}.h": guard(f"H{n}", f"{everything}body_{n};") for n in range(60)} | {"k.cl": everything})
     text, _ = read_program(Path("src/k.cl"))
     assert [text.count(f"body_{n};") for n in range(60)] == [1] * 60
