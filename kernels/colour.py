@@ -3,6 +3,8 @@
 from clconform.harness.api import Binding, Case, Launch, Operation, Variant
 from clconform.kernels import programs
 from clconform.kernels.paths import PIXEL_PATHS
+from clconform.reference.catalogue.colour import WEIGHTED
+from clconform.reference.operation import FIXED_ORDER
 
 # Written out apart from the model's, so that a slip in either shows.
 _SPACES: dict[str, programs.Defines] = {
@@ -42,9 +44,13 @@ def _launch(case: Case) -> Launch:
     return programs.launch(case, (case.dst.cols // block, case.dst.rows // block))
 
 
+def _calls(variant: Variant) -> tuple[str, ...]:
+    return (FIXED_ORDER,) if variant.src.is_float and variant.operation in WEIGHTED else ()
+
+
 _COLOUR = programs.Template("colour.cl", _defines, pointwise=True)
 _NV12 = programs.Template("nv12.cl", _order, pointwise=False)
 
 
 def bind(operation: Operation) -> Binding:
-    return (_COLOUR if operation.pointwise else _NV12).bind(operation, _launch, lambda variant: PIXEL_PATHS)
+    return (_COLOUR if operation.pointwise else _NV12).bind(operation, _launch, lambda variant: PIXEL_PATHS, _calls)

@@ -6,7 +6,7 @@ import numpy as np
 
 from clconform.harness.api import Binding, Case, Launch, Operation, Variant, saturate
 from clconform.kernels import programs
-from clconform.kernels.formulas import BITS_OF, formula, has_scalar
+from clconform.kernels.formulas import BITS_OF, calls, formula, has_scalar
 from clconform.kernels.paths import PATHS, VECTOR_PATHS, items_across, lanes
 from clconform.reference.pixels import DEPTHS, DType, vector_name
 
@@ -69,4 +69,4 @@ _TEMPLATE = programs.Template("elementwise.cl", _defines, pointwise=True)
 
 
 def bind(operation: Operation) -> Binding:
-    return _TEMPLATE.bind(operation, _launch, _paths)
+    return _TEMPLATE.bind(operation, _launch, _paths, calls)

@@ -7,6 +7,7 @@ import math
 from typing import NamedTuple
 
 from clconform.harness.api import Variant
+from clconform.reference.operation import FIXED_ORDER
 from clconform.reference.pixels import DEPTHS
 
 BITS_OF = {"float": "int", "double": "long"}
@@ -43,6 +44,21 @@ _IN_FLOATS = {
     "pow": "pow(a, P0)",
     "magnitude": "hypot(a, b)",
     "patch_nans": "isnan(a) ? P0 : a",
+}
+# How those are computed, where the model would otherwise allow for other formulas too.
+_CALLS = {
+    "min": ("fmin",),
+    "max": ("fmax",),
+    "multiply_scaled": (FIXED_ORDER,),
+    "divide_scaled": (FIXED_ORDER,),
+    "scalar_over_image_scaled": (FIXED_ORDER,),
+    "add_weighted": ("fma",),
+    "magnitude": ("hypot",),
+    "phase_radians": ("atan2",),
+    "phase_degrees": ("atan2", FIXED_ORDER),
+    "cart_to_polar_radians": ("atan2",),
+    "cart_to_polar_degrees": ("atan2", FIXED_ORDER),
+    "polar_to_cart_degrees": (FIXED_ORDER,),
 }
 # For integers of one depth, with no need to widen.
 _SATURATING = {
@@ -90,6 +106,10 @@ def formula(variant: Variant, lanes: int) -> Formula:
         if name in ("add", "subtract", "multiply"):
             return _widened(variant, name)
     return Formula(floats, (_IN_FLOATS[name],))
+
+
+def calls(variant: Variant) -> tuple[str, ...]:
+    return _CALLS.get(base_name(variant), ()) if formula(variant, 1).work in BITS_OF else ()
 
 
 def _widened(variant: Variant, name: str) -> Formula:

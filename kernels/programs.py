@@ -1,6 +1,6 @@
 """Joins the bodies of one or many variants behind one kernel entry."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -33,6 +33,7 @@ class Template:
         operation: Operation,
         launch: Callable[[Case], Launch],
         paths: Callable[[Variant], Sequence[str]],
+        calls: Callable[[Variant], Iterable[str]] | None = None,
     ) -> Binding:
         """The built-in kernels opt in to every kind of input."""
         return Binding(
@@ -44,6 +45,7 @@ class Template:
             long_steps=True,
             paths=paths,
             batch=self.batch,
+            calls=calls,
         )
 
     def program(self, variant: Variant) -> Program:

@@ -1,12 +1,12 @@
 """The record that defines an operation."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
-from clconform.reference.accuracy.accepted import Accepted, saturate
+from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.accuracy.interval import Interval
 from clconform.reference.accuracy.traits import Traits
 from clconform.reference.pixels import CHANNELS, DEPTHS, Array, DType, PixelType, Signature
@@ -61,6 +61,10 @@ class Shape:
 SAME_SIZE = Shape()
 
 
+# In `Maths.calls`, beside the names of built-ins: the kernel's operators come in the order that the manual gives.
+FIXED_ORDER = "fixed order"
+
+
 @dataclass(frozen=True)
 class Maths:
     """A model's first argument: the types in play, and the way into interval arithmetic."""
@@ -68,6 +72,14 @@ class Maths:
     signature: Signature
     traits: Traits
     work: DType
+    # The OpenCL C built-ins that the kernel is known to compute with. A model then allows no other formula.
+    calls: frozenset[str] = frozenset()
+
+    def for_cpu_opencv(self) -> "Maths":
+        """The rules for CPU OpenCV, which is no OpenCL kernel. If they equal these, the answers can be shared."""
+        if any(not image.is_float for image in self.signature.destinations):
+            return replace(self, traits=replace(self.traits, nan_to_zero=False), calls=frozenset())
+        return replace(self, calls=frozenset())
 
     def __call__(self, values: Array | float | np.floating[Any]) -> Interval:
         """Pixels, a parameter or a constant, as the device would read them into the working type."""
@@ -106,16 +118,20 @@ class Operation:
 
 
 def as_accepted(answers: Answer | tuple[Answer, ...], signature: Signature) -> list[Accepted]:
-    found = []
     each = answers if isinstance(answers, tuple) else (answers,)
-    for answer, destination in zip(each, signature.destinations, strict=True):
-        if isinstance(answer, Interval):
-            answer = answer.stored(destination.dtype)
-        elif not isinstance(answer, Accepted):
-            exact = answer.dtype == destination.dtype
-            answer = Accepted.exactly(answer if exact else saturate(answer, destination.dtype))
-        found.append(answer)
-    return found
+    if len(each) != (wanted := len(signature.destinations)):
+        raise ValueError(f"a model must give one answer for each destination: {wanted}, not {len(each)}")
+    return [_for_image(answer, image.dtype) for answer, image in zip(each, signature.destinations, strict=True)]
+
+
+def _for_image(answer: object, dtype: DType) -> Accepted:
+    if isinstance(answer, Interval):
+        return answer.stored(dtype)
+    if isinstance(answer, np.ndarray):
+        answer = Accepted.exactly(answer)
+    if not isinstance(answer, Accepted):
+        raise ValueError(f"a model must give a NumPy array, an Interval or an Accepted, not {type(answer).__name__}")
+    return answer.for_image(dtype, answer.lo.shape)
 
 
 def signatures(

@@ -46,6 +46,10 @@ EXAMPLES = [
     ("add_mixed-32SC1-32S-to-8U", [MAX, 1], 0, {}, "wrong"),
     ("max_scalar-32SC1", [7], 7, {"scalar": (3e9,)}, "32s-scalar"),
     ("max_scalar-32SC1", [7], 7, {"scalar": (2e9,)}, "wrong"),
+    ("max_scalar-32SC1", [7], 6, {"scalar": (3e9,)}, "wrong"),  # no scalar makes a maximum smaller
+    ("bitwise_and_scalar-32SC1", [7], 0, {"scalar": (3e9,)}, "32s-scalar"),
+    ("bitwise_and_scalar-32SC1", [7], 8, {"scalar": (3e9,)}, "wrong"),
+    ("bitwise_xor_scalar-32SC1", [7], 8, {"scalar": (3e9,)}, "32s-scalar"),
     ("max_scalar-16SC1", [7], 7, {"scalar": (3e9,)}, "wrong"),
     ("border_constant-32SC1", [7], [[[MIN], [7]]], LEFT_BORDER, "32s-scalar"),
     ("border_constant-32SC1", [7], [[[MAX], [8]]], LEFT_BORDER, "wrong"),
@@ -76,6 +80,11 @@ EXAMPLES = [
     ("cart_to_polar_radians-32FC1", [3, 4], 5.001, {}, "wrong"),
     ("polar_to_cart_radians-64FC1", [1000, 0], 1000.0009, {}, "polar-accuracy"),
     ("polar_to_cart_radians-64FC1", [1000, 0], 1000.0011, {}, "wrong"),
+    ("polar_to_cart_radians-64FC1", [1000, 0], 0.0009, {"output": 1}, "wrong"),
+    ("rgb2gray-16UC3", [[60000, 60000, 60000]], 60001, {}, "wrong"),
+    ("rgb2gray-16UC3", [[0, 0, 60000]], 6840, {}, "colour-weights"),
+    ("rgb2gray-16UC3", [[0, 0, 60000]], 6841, {}, "wrong"),
+    ("rgb2gray-32FC3", [[1, 1, 1]], 1.0001, {}, "wrong"),
     ("rgb2gray-8UC3", [[0, 0, 250]], 29, {}, "colour-weights"),
     ("rgb2gray-8UC3", [[0, 0, 7]], 0, {}, "wrong"),  # 0.798, truncated
     ("bgr2gray-8UC3", [[0, 0, 250]], 29, {}, "wrong"),
@@ -102,21 +111,21 @@ COLOUR_IDS = [
 
 
 @pytest.mark.parametrize("test_id", COLOUR_IDS)
-def test_colour_weights_admit_the_model_and_nothing_far_from_it(test_id):
+def test_colour_weights_admit_one_value_near_the_models_or_a_rounding_of_it(test_id):
     operation, maths = maths_for(test_id)
     pixel = maths.signature.sources[0]
-    full = 1 if pixel.is_float else np.iinfo(pixel.dtype).max
-    source = (np.random.default_rng(0).random((30, 40, pixel.channels)) * full).astype(pixel.dtype)
+    full = np.iinfo(pixel.dtype).max
+    source = np.random.default_rng(0).integers(full, size=(30, 40, pixel.channels), dtype=pixel.dtype)
     band = slice(4, 10)
     accepted = operation.accepted(maths, [source], {})[0].rows(band)
     sources = [source[band] if operation.pointwise else source]
-
-    def excused(actual):
-        return WEIGHTS.excuses(Claim(operation, maths, sources, {}, 0, accepted, actual, band))[..., :3]
-
-    best, step = accepted.best, full * 3 / 255
-    assert excused(best).all()
-    assert not excused(np.where(best > full / 2, best - step, best + step).astype(best.dtype)).any()
+    admitted = 0
+    for step in range(-8, 9):
+        actual = accepted.best.astype(int) + step
+        claim = Claim(operation, maths, sources, {}, 0, accepted, actual.astype(pixel.dtype), band)
+        admitted += (WEIGHTS.excuses(claim) & (actual >= 0) & (actual <= full))[..., :3]
+    assert admitted.min() == 1
+    assert admitted.max() <= 3
 
 
 def test_a_finding_names_the_allowance_that_accepts_it(tmp_path):

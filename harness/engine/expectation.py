@@ -31,13 +31,18 @@ class Band(NamedTuple):
 
 
 class Expectation:
-    def __init__(self, case: Case, traits: Traits) -> None:
+    def __init__(self, case: Case, rules: Traits | Maths) -> None:
         signature = case.variant.signature
         self.case = case
-        self.maths = Maths(signature, traits, DEPTHS[signature.working_depth].dtype)
+        work = DEPTHS[signature.working_depth].dtype
+        self.maths = rules if isinstance(rules, Maths) else Maths(signature, rules, work)
         dst = case.dst
         small = dst.rows * dst.cols * dst.type.channels <= _KEPT_ELEMENTS
         self._kept = list(self._compute()) if small or not case.variant.operation.pointwise else None
+
+    def for_cpu_opencv(self) -> "Expectation":
+        maths = self.maths.for_cpu_opencv()
+        return self if maths == self.maths else Expectation(self.case, maths)
 
     def bands(self) -> Iterator[Band]:
         return self._compute() if self._kept is None else iter(self._kept)

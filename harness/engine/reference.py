@@ -20,7 +20,7 @@ class Reference:
     """CPU OpenCV's record on one variant."""
 
     def __init__(self, process: OpenCVProcess, variant: Variant) -> None:
-        self._process, self._variant = process, variant
+        self._process, self.variant = process, variant
         self.allowances: Counter[str] = Counter()
         self.conflict = ""
         operation, signature = variant.operation, variant.signature
@@ -30,7 +30,7 @@ class Reference:
 
     def _avoided(self, expectation: Expectation) -> str:
         case = expectation.case
-        if self._variant.operation.opencv is None:
+        if self.variant.operation.opencv is None:
             return "no-opencv-call"
         return next((gap.name for gap in self._gaps if gap.applies(case.variant.signature, case.params)), "")
 
@@ -38,8 +38,8 @@ class Reference:
         asked = []
         for expectation in expectations:
             if not (gap := self._avoided(expectation)):
-                asked.append(expectation)
-            elif self._variant.operation.opencv:
+                asked.append(expectation.for_cpu_opencv())
+            elif self.variant.operation.opencv:
                 dst = expectation.case.dst
                 self.allowances[gap] += dst.rows * dst.cols * dst.type.channels
         if not asked:

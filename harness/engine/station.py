@@ -32,7 +32,8 @@ class Station:
     @cached_property
     def traits(self) -> Traits:
         device = self.device
-        return Traits(device.denormals, device.round_to_nearest, device.inf_nan, device.embedded)
+        nan_to_zero = device.opencl_version >= (3, 1)
+        return Traits(device.denormals, device.round_to_nearest, device.inf_nan, device.embedded, nan_to_zero)
 
     def close(self) -> None:
         for process in filter(None, (self.opencl, self._opencv)):

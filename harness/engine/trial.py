@@ -10,8 +10,10 @@ from clconform.harness.devices.child import Died
 from clconform.harness.engine.expectation import Expectation
 from clconform.harness.engine.judge import DEATHS, KINDS, NEVER_WRITTEN, STRAY, WRONG_VALUE, Judge, Judgement
 from clconform.harness.engine.reference import Reference
-from clconform.harness.targets.runners import Runner
+from clconform.harness.targets.runners import KernelRunner, Runner, users_code
 from clconform.reference.accuracy.traits import Traits
+from clconform.reference.operation import Maths
+from clconform.reference.pixels import DEPTHS
 from clconform.reports.errors import CannotRun
 
 IN_A_ROI = "only in a ROI"
@@ -49,7 +51,7 @@ class Trial:
     runner: Runner
     reference: Reference
     judge: Judge
-    traits: Traits
+    traits: Traits | Maths
     timeout: float
 
     total: Judgement = field(default_factory=Judgement)
@@ -62,6 +64,13 @@ class Trial:
     circumstances: set[str] | None = None  # what all failing cases have in common
     sequence: str = ""  # a death that no single case brings back
     deaths: int = 0
+
+    def __post_init__(self) -> None:
+        runner, variant = self.runner, self.reference.variant
+        if isinstance(runner, KernelRunner) and runner.binding.calls and isinstance(self.traits, Traits):
+            calls = users_code("the binding's calls function", runner.binding.calls, variant)
+            signature = variant.signature
+            self.traits = Maths(signature, self.traits, DEPTHS[signature.working_depth].dtype, frozenset(calls))
 
     def run(self, cases: Iterable[Case]) -> None:
         for bundle in _bundles(cases):

@@ -112,6 +112,8 @@ class Binding(Subject):
     paths: Callable[[Variant], Sequence[str]] | None = field(default=None, kw_only=True)
     # Builds many variants as one program. Launches then pass SLOT, and SLOT = -1 must do nothing.
     batch: Callable[[Sequence[Variant]], Program] | None = field(default=None, kw_only=True)
+    # The OpenCL C built-ins that a variant computes with. It is then held to their rules; see `Maths.calls`.
+    calls: Callable[[Variant], Iterable[str]] | None = field(default=None, kw_only=True)
 
     def limits(self, variant: Variant) -> Limits:
         base = super().limits(variant)

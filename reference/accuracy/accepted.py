@@ -1,12 +1,12 @@
 """The set of right answers for each element of an image."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from clconform.reference.accuracy.rounding import bits, ordinal
+from clconform.reference.accuracy.rounding import bits, narrow, ordinal
 from clconform.reference.pixels import Array, DType
 
 
@@ -19,45 +19,107 @@ def limits(dtype: DType) -> tuple[float, float]:
 
 def saturate(values: Array, dtype: DType) -> Array:
     """Convert as OpenCV intends: round half to even, then clamp. NaN becomes 0 in an integer."""
-    if dtype.kind != "f":
-        low, high = limits(dtype)
-        if values.dtype.kind == "f":
-            values = np.rint(values, dtype=np.float64)
-            values[np.isnan(values)] = 0
-        else:
-            values = values.astype(np.int64, copy=False)
-        values = np.minimum(np.maximum(values, low), high)
-    return values.astype(dtype)
+    if dtype.kind == "f":
+        if dtype == np.float16 and values.dtype == np.longdouble:  # NumPy would round twice
+            values = narrow(values, np.dtype(np.float64)).odd()
+        return values.astype(dtype)
+    low, high = limits(dtype)
+    if values.dtype.kind in "iu":
+        own_low, own_high = limits(values.dtype)
+        low, high = max(low, own_low), min(high, own_high)
+    elif values.dtype.kind == "f":
+        values = np.rint(values, dtype=np.promote_types(values.dtype, np.float64))
+        values[np.isnan(values)] = 0
+        if dtype.itemsize == 8:  # no double equals the largest 64-bit integer
+            values = values.astype(np.longdouble)
+    else:  # booleans, or Python's unbounded integers
+        values = values.astype(object)
+    clamped: Array = np.minimum(np.maximum(values, low), high)
+    return clamped.astype(dtype)
+
+
+def _numbers(values: object) -> Array:
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"an answer must hold numbers, not values of type {array.dtype}")
+    return array.astype(np.uint8) if array.dtype.kind == "b" else array
 
 
 @dataclass(frozen=True)
 class Accepted:
     """Each element may be anything from `lo` to `hi`, or whatever `also` accepts.
 
-    In this order -0 is below +0. An integer `lo` for a float image compares raw bits.
+    In this order -0 is below +0.
     """
 
     lo: Array
     hi: Array
     # Where the true result may be NaN. A float may then be any NaN. An integer may be anything, because
-    # the specification only recommends that a saturating conversion turn NaN into 0.
+    # before OpenCL 3.1 the specification only recommends that a saturating conversion turn NaN into 0.
     nan: Array | None = None
     ideal: Array | None = None  # the best answer, from which errors are measured; `lo` if None
     also: "Accepted | None" = None
+    raw: bool = False  # the bounds are the bits of the destination's elements, not their values
 
     @classmethod
     def exactly(cls, values: Array) -> "Accepted":
+        """These values, saturated to the destination's type. Any NaN matches any NaN."""
+        values = _numbers(values)
         return cls(values, values)
+
+    @classmethod
+    def same_bits(cls, values: Array) -> "Accepted":
+        """These bits, whatever they mean in the destination's type. A NaN must keep its sign and payload."""
+        pattern = bits(_numbers(values))
+        return cls(pattern, pattern, raw=True)
 
     @classmethod
     def anything(cls, where: Array, otherwise: Array) -> "Accepted":
         """Any value `where` true, and exactly `otherwise` elsewhere."""
+        otherwise = _numbers(otherwise)
         low, high = (np.array(limit, otherwise.dtype) for limit in limits(otherwise.dtype))
-        nan = where | np.isnan(otherwise) if otherwise.dtype.kind == "f" else None
+        nan = where | np.isnan(otherwise)
         return cls(np.where(where, low, otherwise), np.where(where, high, otherwise), nan, otherwise)
 
     def __or__(self, other: "Accepted") -> "Accepted":
+        if not isinstance(other, Accepted):
+            raise ValueError(f"an Accepted can be joined only with another, not with a {type(other).__name__}")
         return replace(self, also=other if self.also is None else self.also | other)
+
+    def for_image(self, dtype: DType, shape: tuple[int, ...]) -> "Accepted":
+        """The same set, with every alternative in the destination's type and shape."""
+        if self.also is None and self.lo.dtype == dtype and self.lo.shape == shape == self.hi.shape:
+            return self
+        first = self._broadcast(shape)._converted(dtype)
+        return first if self.also is None else first | self.also.for_image(dtype, shape)
+
+    def _broadcast(self, shape: tuple[int, ...]) -> "Accepted":
+        """This alternative alone."""
+        try:
+            return self._each_array(lambda array: array if array.shape == shape else np.broadcast_to(array, shape))
+        except ValueError:
+            raise ValueError(f"an answer of shape {shape} has a part of shape {self.lo.shape}") from None
+
+    def _each_array(self, change: Callable[[Array], Array]) -> "Accepted":
+        lo = change(self.lo)
+        nan, ideal = (None if array is None else change(array) for array in (self.nan, self.ideal))
+        return Accepted(lo, lo if self.hi is self.lo else change(self.hi), nan, ideal, raw=self.raw)
+
+    def _converted(self, dtype: DType) -> "Accepted":
+        if self.raw:
+            if self.lo.itemsize != dtype.itemsize:
+                raise ValueError(f"same_bits got {self.lo.itemsize}-byte elements for a destination of {dtype}")
+            return self if dtype.kind == "f" else self._each_array(lambda array: array.view(dtype))
+        if self.lo.dtype == self.hi.dtype == dtype:
+            return self
+        converted = replace(self, nan=None)._each_array(lambda array: saturate(array, dtype))
+        if self.nan is None:
+            return converted
+        if self.lo.dtype.kind != "f":
+            return converted | Accepted.anything(self.nan, converted.lo)
+        if dtype.kind == "f":
+            return replace(converted, nan=self.nan)
+        return converted | Accepted.exactly(np.where(self.nan, 0, converted.lo))
 
     def alternatives(self) -> Iterator["Accepted"]:
         yield self
@@ -65,14 +127,8 @@ class Accepted:
             yield from self.also.alternatives()
 
     def rows(self, band: slice) -> "Accepted":
-        lo = self.lo[band]
-        return Accepted(
-            lo,
-            lo if self.hi is self.lo else self.hi[band],
-            None if self.nan is None else self.nan[band],
-            None if self.ideal is None else self.ideal[band],
-            None if self.also is None else self.also.rows(band),
-        )
+        part = self._each_array(lambda array: array[band])
+        return part if self.also is None else part | self.also.rows(band)
 
     @property
     def is_exact(self) -> bool:

@@ -2,18 +2,38 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from clconform.reference.accuracy.interval import Interval, wider, within_ulps
+from clconform.reference.accuracy.interval import AtMost, Interval, wider, with_flushing, within_ulps
 from clconform.reference.pixels import Array
 
 PI = 4 * np.arctan(np.longdouble(1))
 
 
+def _pow_at_most(result: Array, x: Array, y: Array) -> Array:
+    fraction, exponent = np.frexp(np.abs(x))
+    exact = (fraction == 0.5) & ((exponent - 1) * y == np.frexp(result)[1] - 1)
+    found: Array = exact | ((np.abs(result) == 1) & ((np.abs(x) - 1) * y <= 0))
+    return found
+
+
+# Where a result that NumPy gives as a power of two is surely no larger than that; see `within_ulps`.
+# No log or hypot is a power of two, apart from those that get no tolerance.
+_AT_MOST: dict[str, AtMost] = {
+    "sqrt": lambda result, x: True,
+    "exp": lambda result, x: (result == 1) & (x <= 0),
+    "pow": _pow_at_most,
+    "sin": lambda result, x: (result == x) | (np.abs(result) == 1),
+    "cos": lambda result, x: np.abs(result) == 1,
+    "atan2": lambda result, y, x: np.abs(result) * x == np.abs(y),
+}
+
+
 def _builtin(name: str, function: Callable[..., Array], *operands: Interval) -> Interval:
     first = operands[0]
-    return within_ulps(function, first.traits.ulps(name, first.lo.dtype), *operands)
+    return within_ulps(function, first.traits.ulps(name, first.lo.dtype), *operands, at_most=_AT_MOST.get(name))
 
 
 def exp(x: Interval) -> Interval:
@@ -26,7 +46,8 @@ def log(x: Interval) -> Interval:
 
 def _prescribed_at_one(result: Interval, x: Interval, value: float) -> Interval:
     """Beside zeros and infinities, C99's Annex F fixes log(1) and pow(1, y)."""
-    at_one = (x.lo == 1) & (x.hi == 1)
+    lo, hi = x.extent()
+    at_one = (lo == 1) & (hi == 1)
     return result.where(at_one, value) if at_one.any() else result
 
 
@@ -54,18 +75,22 @@ def _c99_pow(x: Array, y: Array) -> Array:
 
 
 def sqrt(x: Interval) -> Interval:
-    if ulps := x.traits.ulps("sqrt", x.lo.dtype):
-        return within_ulps(np.sqrt, ulps, x)
+    if x.traits.ulps("sqrt", x.lo.dtype):
+        return _builtin("sqrt", np.sqrt, x)
+    return with_flushing(_rounded_sqrt, x)
+
+
+def _rounded_sqrt(x: Interval) -> Interval:
     roots = np.sqrt(x.lo), np.sqrt(x.hi)
     return replace(within_ulps(np.sqrt, 1, x), last=(np.fmin(*roots), np.fmax(*roots)))
 
 
 def sin(x: Interval) -> Interval:
-    return _wave("sin", np.sin, x)
+    return with_flushing(partial(_wave, "sin", np.sin), x)
 
 
 def cos(x: Interval) -> Interval:
-    return _wave("cos", np.cos, x)
+    return with_flushing(partial(_wave, "cos", np.cos), x)
 
 
 def _wave(name: str, function: np.ufunc, x: Interval) -> Interval:

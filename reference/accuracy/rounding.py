@@ -30,6 +30,11 @@ def ordinal(values: Array) -> Array:
     return result
 
 
+def from_ordinal(positions: Array, dtype: DType) -> Array:
+    """The floats at these positions in the order that `ordinal` gives."""
+    return ordinal(positions.view(dtype)).view(dtype)
+
+
 def _step(values: Array, direction: Array) -> Array:
     """The next float up where `direction` is 1 and down where it is -1. It never has to cross zero."""
     raw = bits(values)
@@ -50,6 +55,11 @@ class Rounded(NamedTuple):
     def up(self) -> Array:
         return _step(self.nearest, self.too_low.view(np.int8))
 
+    def odd(self) -> Array:
+        """If inexact, the neighbour whose last bit is set. Rounding that to fewer bits rounds the exact result."""
+        down = self.down()
+        return np.where(bits(down) & 1, down, self.up())
+
 
 def narrow(values: Array, dtype: DType) -> Rounded:
     nearest = values.astype(dtype)
@@ -69,12 +79,36 @@ def multiply(a: Array, b: Array) -> Rounded:
         return narrow(a.astype(np.float64) * b, a.dtype)  # 24 x 24 bits fit in 53
     # Dekker's exact product, on the significands so that nothing overflows or underflows.
     (a_part, a_exponent), (b_part, b_exponent) = np.frexp(a), np.frexp(b)
-    (a_high, a_low), (b_high, b_low) = _halves(a_part), _halves(b_part)
-    head = a_part * b_part
-    tail = a_high * b_high - head + a_high * b_low + a_low * b_high + a_low * b_low
+    head, tail = _exact_product(a_part, b_part)
     product = a * b
     missing = head - np.ldexp(product, -a_exponent - b_exponent) + tail
     return Rounded(product, missing < 0, missing > 0)
+
+
+def _exact_product(a: Array, b: Array) -> tuple[Array, Array]:
+    """The rounded product of doubles, and what rounding took from it."""
+    (a_high, a_low), (b_high, b_low) = _halves(a), _halves(b)
+    head = a * b
+    return head, a_high * b_high - head + a_high * b_low + a_low * b_high + a_low * b_low
+
+
+def fma(a: Array, b: Array, c: Array) -> Rounded:
+    """a * b + c with one rounding, by Boldo and Melquiond's method. Doubles must pass `fma_is_in_range`."""
+    if a.dtype == np.float32:
+        return narrow(add(a.astype(np.float64) * b, c.astype(np.float64)).odd(), a.dtype)
+    head, tail = _exact_product(a, b)
+    total = head + c
+    from_c = total - head
+    lost = (head - (total - from_c)) + (c - from_c)
+    return add(total, add(lost, tail).odd())
+
+
+def fma_is_in_range(a: Array, b: Array, c: Array) -> Array:
+    """Where no part of the exact product of doubles can overflow or underflow."""
+    found: Array = np.abs(c) < 2.0**900
+    for size in (np.abs(a), np.abs(b)):
+        found = found & (size < 2.0**450) & ((size > 2.0**-450) | (size == 0))
+    return found
 
 
 def _halves(values: Array) -> tuple[Array, Array]:

@@ -23,14 +23,17 @@ _ULP_BOUNDS = {
 
 @dataclass(frozen=True)
 class Traits:
-    """Claims about float arithmetic. For doubles the specification leaves a device no choice."""
+    """Claims about arithmetic. None of them loosens the rules for doubles."""
 
     denormals: bool = True  # CL_FP_DENORM
     round_to_nearest: bool = True  # CL_FP_ROUND_TO_NEAREST; an embedded device may round to zero
     inf_nan: bool = True  # CL_FP_INF_NAN; an embedded device may lack it
     embedded: bool = False
+    nan_to_zero: bool = False  # from OpenCL 3.1, a saturating conversion must turn NaN into 0
 
     def flushes(self, dtype: DType) -> bool:
+        if dtype == np.float16:  # the embedded profile lets vload_half and vstore_half flush
+            return self.embedded
         return not self.denormals and dtype == np.float32
 
     def lacks_inf_nan(self, dtype: DType) -> bool:

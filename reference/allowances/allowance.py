@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 import numpy as np
 
@@ -50,7 +49,7 @@ class Exemption:
 
     name: str
     reason: str
-    operations: tuple[str, ...]  # names; `*` matches any text
+    operations: tuple[Operation, ...]
     depths: tuple[str, ...] = ()  # applies only where some image has one of these depths; () for all
     versions: tuple[str, ...] = ()  # of CPU OpenCV, from `RELEASES`; () for all
 
@@ -58,7 +57,7 @@ class Exemption:
         return (
             (not self.versions or (version != "" and nearest_known(version) in self.versions))
             and (not self.depths or not signature.depths.isdisjoint(self.depths))
-            and any(fnmatchcase(operation.name, pattern) for pattern in self.operations)
+            and operation in self.operations
         )
 
 

@@ -1,7 +1,7 @@
-"""How far a colour conversion may move when its weights are known only to three decimals.
+"""Integer colour conversions by the formulas in OpenCV's documentation, which say nothing of fixed point.
 
-Such a weight is within 0.0005 of the true one, so a term `weight * x` is within 0.0005 |x|, and a sum is
-within the sum of those. An integer result is then rounded to nearest. Truncation is not excused.
+The weights are taken as printed. A formula may be computed in single precision, and is then rounded to nearest.
+Truncation is not excused.
 """
 
 from collections.abc import Iterator
@@ -10,33 +10,35 @@ from typing import NamedTuple
 import numpy as np
 
 from clconform.reference.allowances.allowance import Claim
-from clconform.reference.catalogue.colour import LUMA, SPACES, Space, nv12_planes
+from clconform.reference.catalogue.colour import LUMA, WEIGHTED, Space, nv12_planes
 from clconform.reference.pixels import Array
 
-_WEIGHT_ERROR = 0.0005
+# A term is rounded at most five times, each by half an epsilon: in its weight, its product and three sums.
+_RELATIVE_ERROR = 2.5 * float(np.finfo(np.float32).eps)
 
 
 class _Estimate(NamedTuple):
-    """One channel by the documented formula, and how far the weights could move it."""
+    """One channel by the documented formula, and how far single precision could move it."""
 
     value: Array
     error: Array
 
 
 def _weighted(*terms: tuple[float, Array], plus: Array | float = 0.0) -> _Estimate:
-    value = sum(weight * x for weight, x in terms) + plus
-    return _Estimate(np.asarray(value), np.asarray(_WEIGHT_ERROR * sum(np.abs(x) for _, x in terms)))
+    products = [weight * x for weight, x in terms]
+    return _Estimate(np.asarray(sum(products) + plus), _RELATIVE_ERROR * (sum(map(np.abs, products)) + np.abs(plus)))
 
 
-def _encoded(rgb: list[Array], space: Space | None, middle: float, rounding: float) -> Iterator[_Estimate]:
+def _encoded(rgb: list[Array], space: Space | None, middle: float) -> Iterator[list[_Estimate]]:
     luma = _weighted(*zip(LUMA, rgb, strict=True))
-    yield luma
+    yield [luma]
     if space:
+        # The differences may be taken from the luma before it is rounded, or after.
+        lumas = (luma.value, np.rint(luma.value - luma.error), np.rint(luma.value + luma.error))
         differences = list(zip(space.encode, (rgb[2], rgb[0]), strict=True))
         for weight, plane in differences if space.blue_first else differences[::-1]:
-            chroma = _weighted((weight, plane - luma.value), plus=middle)
-            # The luma's error carries over, with its rounding if it was stored first.
-            yield _Estimate(chroma.value, chroma.error + (weight + _WEIGHT_ERROR) * (luma.error + rounding))
+            chromas = [_weighted((weight, plane - each), plus=middle) for each in lumas]
+            yield [_Estimate(value, error + weight * luma.error) for value, error in chromas]
 
 
 def _decoded_to_bgr(planes: list[Array], space: Space, middle: float) -> list[_Estimate]:
@@ -52,25 +54,23 @@ def _nv12_to_bgr(source: Array, rows: slice) -> list[_Estimate]:
     return [_weighted((1.164, y), *terms) for terms in chroma]
 
 
-def _estimates(claim: Claim, rounding: float) -> list[_Estimate]:
-    source, name = claim.sources[0], claim.operation.name
-    if name.startswith("nv12"):
-        return _nv12_to_bgr(source, claim.rows)[:: 1 if "bgr" in name else -1]
-    origin, target = name.split("2")
+def _estimates(claim: Claim) -> list[list[_Estimate]]:
+    """For each channel, the ways to compute it."""
+    source, (kind, bgr, space) = claim.sources[0], WEIGHTED[claim.operation]
+    order = 1 if bgr else -1
+    if kind == "nv12":
+        return [[each] for each in _nv12_to_bgr(source, claim.rows)[::order]]
     planes = [source[..., channel].astype(np.float64) for channel in range(3)]
-    middle = 2.0 ** (8 * source.itemsize - 1) if rounding else 0.5
-    if origin in SPACES:
-        return _decoded_to_bgr(planes, SPACES[origin], middle)[:: 1 if "bgr" in target else -1]
-    return list(_encoded(planes[:: -1 if origin == "bgr" else 1], SPACES.get(target), middle, rounding))
+    middle = 2.0 ** (8 * source.itemsize - 1)
+    if kind == "decode" and space:
+        return [[each] for each in _decoded_to_bgr(planes, space, middle)[::order]]
+    return list(_encoded(planes[::-order], space, middle))
 
 
-def within_three_decimals(claim: Claim) -> Array:
-    dtype = claim.actual.dtype
-    rounding = 0.0 if dtype.kind == "f" else 0.5
+def by_documented_formula(claim: Claim) -> Array:
+    highest = np.iinfo(claim.actual.dtype).max
     excused = np.zeros(claim.actual.shape, bool)  # an alpha channel stays False
-    for channel, (value, error) in enumerate(_estimates(claim, rounding)):
-        low, high = value - error - rounding, value + error + rounding
-        if rounding:
-            low, high = np.minimum(low, np.iinfo(dtype).max), np.maximum(high, 0)
-        excused[..., channel] = (low <= claim.actual[..., channel]) & (claim.actual[..., channel] <= high)
-    return excused & np.isfinite(claim.actual)
+    for channel, estimates in enumerate(_estimates(claim)):
+        for value, error in estimates:
+            excused[..., channel] |= np.abs(claim.actual[..., channel] - value.clip(0, highest)) <= 0.5 + error
+    return excused

@@ -9,7 +9,10 @@ import numpy as np
 
 from clconform.reference.accuracy.accepted import limits, saturate
 from clconform.reference.allowances.allowance import Allowance, Claim
-from clconform.reference.allowances.colour_weights import within_three_decimals
+from clconform.reference.allowances.colour_weights import by_documented_formula
+from clconform.reference.catalogue import arithmetic, bitwise, colour, geometry, mixed, product
+from clconform.reference.catalogue.forms import scalar_forms
+from clconform.reference.catalogue.maths import EXP, GIVING_ANGLES, IN_DEGREES, LOG, POLAR_TO_CART, POW
 from clconform.reference.pixels import Array, PixelType
 
 _ANGLE_ERROR_DEGREES = 0.3
@@ -30,11 +33,14 @@ def _overflowed_32s(claim: Claim) -> Array | bool:
 
 
 def _scalar_overflowed_32s(claim: Claim) -> Array:
-    """The channels whose scalar does not round to an int; in a border, only pixels that should hold it."""
+    """Where the scalar does not round to an int, and some other int in its place would give the result."""
     scalar = np.rint(claim.params["scalar"])
     saturated = saturate(scalar, claim.maths.result)
-    uses_scalar = claim.operation.pointwise | (claim.accepted.best == saturated)
-    found: Array = uses_scalar & (scalar != saturated)
+    found: Array = scalar != saturated
+    if claim.operation in geometry.CONSTANT_BORDERS:
+        found = found & (claim.accepted.best == saturated)
+    elif claim.operation not in bitwise.XOR:  # if any scalar gives this minimum, maximum, AND or OR, it does itself
+        found = found & claim.accepted_with(scalar=claim.actual)
     return found
 
 
@@ -82,7 +88,7 @@ def _within_angle_error(claim: Claim) -> Array | bool:
     """The zero vector is left out, because its angle is documented as exactly 0."""
     if claim.output != len(claim.signature.destinations) - 1:  # cartToPolar's magnitude
         return False
-    turn = 360.0 if claim.operation.name.endswith("degrees") else 2 * np.pi
+    turn = 360.0 if claim.operation in IN_DEGREES else 2 * np.pi
     x, y = claim.sources
     apart = np.abs(claim.actual.astype(np.float64) - claim.accepted.best)
     near = np.minimum(apart, turn - apart) <= turn * _ANGLE_ERROR_DEGREES / 360
@@ -92,10 +98,8 @@ def _within_angle_error(claim: Claim) -> Array | bool:
 
 
 def _within_polar_error(claim: Claim) -> Array:
-    """Relative to the vector's length: a coordinate near zero has no relative accuracy of its own."""
-    length = np.abs(claim.sources[0].astype(np.float64))
-    low, high = claim.accepted.lo - _POLAR_ERROR * length, claim.accepted.hi + _POLAR_ERROR * length
-    found: Array = (low <= claim.actual) & (claim.actual <= high) & np.isfinite(length)
+    wanted = claim.accepted.best.astype(np.float64)
+    found: Array = (np.abs(claim.actual - wanted) <= _POLAR_ERROR * np.abs(wanted)) & np.isfinite(wanted)
     return found
 
 
@@ -103,17 +107,14 @@ DOCUMENTED = [
     Allowance(
         name="32s-overflow",
         reason="OpenCV documents that saturation is not applied when the result is 32S.",
-        operations=(
-            *("add*", "subtract*", "abs*", "multiply*", "divide*", "scalar_over*"),
-            *("reciprocal", "scale_add", "pow", "convert"),
-        ),
+        operations=(*arithmetic.SUMS, *arithmetic.ABSOLUTE, *product.KEEPING_DEPTH, POW, *mixed.OPERATIONS),
         depths=("32S",),
         excuses=_overflowed_32s,
     ),
     Allowance(
         name="32s-scalar",
         reason="OpenCV documents that conversion to 32S does not saturate, and these convert their scalar.",
-        operations=("bitwise_*_scalar*", "min_scalar", "max_scalar", "border_constant*"),
+        operations=scalar_forms([*bitwise.OPERATIONS, *arithmetic.EXTREMES, *geometry.CONSTANT_BORDERS]),
         depths=("32S",),
         excuses=_scalar_overflowed_32s,
     ),
@@ -121,61 +122,63 @@ DOCUMENTED = [
         name="mixed-zero-divisor",
         reason="OpenCV documents x / 0 as 0 for integers and as IEEE for floats, but not which rule "
         "holds when the images are of both kinds.",
-        operations=("divide_mixed",),
+        operations=(mixed.DIVIDE,),
         excuses=_either_rule_for_zero_divisor,
     ),
     Allowance(
         name="log-domain",
         reason="OpenCV documents the log of zero, a negative value, NaN or infinity as undefined.",
-        operations=("log",),
+        operations=(LOG,),
         excuses=_outside_log_domain,
     ),
     Allowance(
         name="exp-special-values",
         reason="OpenCV documents that exp does not handle NaN or infinity.",
-        operations=("exp",),
+        operations=(EXP,),
         excuses=_special_input,
     ),
     Allowance(
         name="exp-denormals",
         reason="OpenCV documents that exp turns denormal results into zero.",
-        operations=("exp",),
+        operations=(EXP,),
         excuses=_denormal_became_zero,
     ),
     Allowance(
         name="exp-accuracy",
         reason="OpenCV documents exp's relative error as up to 7e-6 for 32F and 1e-10 for 64F.",
-        operations=("exp",),
+        operations=(EXP,),
         excuses=_within_exp_error,
     ),
     Allowance(
         name="pow-special-values",
         reason="OpenCV documents that pow does not handle NaN or infinity.",
-        operations=("pow",),
+        operations=(POW,),
         excuses=_special_input,
     ),
     Allowance(
         name="pow-negative-base",
         reason="OpenCV documents that pow takes the base's absolute value when the power is not whole.",
-        operations=("pow",),
+        operations=(POW,),
         excuses=_power_of_magnitude,
     ),
     Allowance(
         name="angle-accuracy",
         reason="OpenCV documents the angles of phase and cartToPolar as good to about 0.3 degrees.",
-        operations=("phase_*", "cart_to_polar_*"),
+        operations=GIVING_ANGLES,
         excuses=_within_angle_error,
     ),
     Allowance(
         name="polar-accuracy",
         reason="OpenCV documents polarToCart's relative accuracy as about 1e-6.",
-        operations=("polar_to_cart_*",),
+        operations=POLAR_TO_CART,
         excuses=_within_polar_error,
     ),
     Allowance(
         name="colour-weights",
-        reason="OpenCV gives colour weights to three decimals at most, and promises no fixed-point formula.",
-        operations=("bgr2*", "rgb2*", "yuv2*", "ycrcb2*", "nv12_*"),
-        excuses=within_three_decimals,
+        reason="OpenCV documents colour conversions with decimal weights, so an integer result may be that "
+        "formula rounded to nearest instead of the fixed-point one.",
+        operations=tuple(colour.WEIGHTED),
+        depths=("8U", "16U"),
+        excuses=by_documented_formula,
     ),
 ]

@@ -15,24 +15,24 @@ def _on_bits(function: np.ufunc) -> Model:
     def model(maths: Maths, *operands: Array) -> Accepted:
         dtype = maths.result
         result = function(*(bits(x if x.dtype == dtype else saturate(x, dtype)) for x in operands))
-        return Accepted.exactly(result if dtype.kind == "f" else result.view(dtype))
+        return Accepted.same_bits(result)
 
     return model
 
 
+def _binary(name: str, symbol: str, function: np.ufunc) -> tuple[Operation, ...]:
+    opencv = f"cv2.bitwise_{name}(a, {{b}}, dst{{mask}})"
+    return forms(f"bitwise_{name}{{}}", FAMILY, f"a {symbol} {{b}}", _on_bits(function), opencv, WITH_MASKS)
+
+
+AND = _binary("and", "&", np.bitwise_and)
+OR = _binary("or", "|", np.bitwise_or)
+XOR = _binary("xor", "^", np.bitwise_xor)
+
 OPERATIONS = [
-    *(
-        operation
-        for name, symbol in (("and", "&"), ("or", "|"), ("xor", "^"))
-        for operation in forms(
-            f"bitwise_{name}{{}}",
-            FAMILY,
-            f"a {symbol} {{b}}",
-            _on_bits(getattr(np, f"bitwise_{name}")),
-            f"cv2.bitwise_{name}(a, {{b}}, dst{{mask}})",
-            WITH_MASKS,
-        )
-    ),
+    *AND,
+    *OR,
+    *XOR,
     *(
         Operation(
             name="bitwise_not_masked" if masked else "bitwise_not",

@@ -1,15 +1,16 @@
 """Colour conversions. Integers use OpenCV's fixed-point formulas bit for bit; floats are not clamped."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import NamedTuple
+from functools import partial, reduce
+from operator import or_
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.accuracy.functions import sum_of
 from clconform.reference.accuracy.interval import Interval
-from clconform.reference.operation import Answer, Maths, Model, Operation, Params, Shape, Size, signatures
+from clconform.reference.operation import FIXED_ORDER, Answer, Maths, Model, Operation, Params, Shape, Size, signatures
 from clconform.reference.pixels import Array
 
 COLOUR_DEPTHS = ("8U", "16U", "32F")
@@ -29,6 +30,14 @@ SPACES = {
     "yuv": Space("YUV", True, (0.492, 0.877), (2.032, -0.395, -0.581, 1.140)),
     "ycrcb": Space("YCrCb", False, (0.564, 0.713), (1.773, -0.344, -0.714, 1.403)),
 }
+
+
+class Conversion(NamedTuple):
+    """What a record that weighs channels converts."""
+
+    kind: Literal["encode", "decode", "nv12"]
+    bgr: bool  # whether blue comes first in the side that has red, green and blue
+    space: Space | None = None  # None for gray and NV12
 
 
 def _fixed(weight: float) -> int:
@@ -55,15 +64,22 @@ def _join(maths: Maths, planes: Sequence[Array], alpha: float | None = None) -> 
 
 
 def _join_intervals(maths: Maths, planes: Sequence[Interval]) -> Accepted:
-    stored = [plane.stored(maths.result) for plane in planes]
-    lo, hi = _join(maths, [s.lo for s in stored]), _join(maths, [s.hi for s in stored])
-    nan = _join(maths, [s.may_be_nan for s in stored], alpha=False)
-    accepted = Accepted(lo, hi, nan, _join(maths, [s.best for s in stored]))
-    return accepted if maths.traits.inf_nan else accepted | Accepted.anything(nan, lo)
+    stored = [list(plane.stored(maths.result).alternatives()) for plane in planes]
+    choices = []
+    for index in range(max(map(len, stored))):  # a plane with fewer alternatives repeats its last
+        parts = [each[min(index, len(each) - 1)] for each in stored]
+        lo, hi = _join(maths, [s.lo for s in parts]), _join(maths, [s.hi for s in parts])
+        nan = _join(maths, [s.may_be_nan for s in parts], alpha=False)
+        choices.append(Accepted(lo, hi, nan, _join(maths, [s.best for s in parts])))
+    return reduce(or_, choices)
+
+
+def _sum(maths: Maths, a: Interval, b: Interval, c: Interval) -> Interval:
+    return a + (b + c) if FIXED_ORDER in maths.calls else sum_of(a, b, c)
 
 
 def _float_luma(maths: Maths, red: Array, green: Array, blue: Array) -> Interval:
-    return sum_of(maths(red) * LUMA[0], maths(green) * LUMA[1], maths(blue) * LUMA[2])
+    return _sum(maths, maths(red) * LUMA[0], maths(green) * LUMA[1], maths(blue) * LUMA[2])
 
 
 def to_gray(maths: Maths, a: Array, bgr: bool) -> Answer:
@@ -92,7 +108,7 @@ def decode(maths: Maths, a: Array, space: Space, bgr: bool) -> Answer:
     if a.dtype.kind == "f":
         y, u, v = maths(luma), maths(from_blue) - 0.5, maths(from_red) - 0.5
         ub, ug, vg, vr = space.decode
-        return _join_intervals(maths, [y + u * ub, sum_of(y, u * ug, v * vg), y + v * vr][::order])
+        return _join_intervals(maths, [y + u * ub, _sum(maths, y, u * ug, v * vg), y + v * vr][::order])
     half = 1 << (8 * a.itemsize - 1)
     cb, cr = from_blue - half, from_red - half
     ub, ug, vg, vr = map(_fixed, space.decode)
@@ -150,16 +166,18 @@ def _record(name: str, formula: str, model: Model, code: str, channels: Sequence
     )
 
 
-def _in_order(order: str) -> Iterator[Operation]:
+def _in_order(order: str) -> Iterator[tuple[Operation, Conversion | None]]:
     bgr, upper = order == "bgr", order.upper()
     gray = "0.299 R + 0.587 G + 0.114 B"
-    yield _record(f"{order}2gray", gray, partial(to_gray, bgr=bgr), f"{upper}2GRAY", (3, 4), 1)
+    record = _record(f"{order}2gray", gray, partial(to_gray, bgr=bgr), f"{upper}2GRAY", (3, 4), 1)
+    yield record, Conversion("encode", bgr)
     for name, space in SPACES.items():
         model = partial(encode, space=space, bgr=bgr)
-        yield _record(f"{order}2{name}", f"{upper} to {space.opencv}", model, f"{upper}2{space.opencv}", (3, 4), 3)
+        record = _record(f"{order}2{name}", f"{upper} to {space.opencv}", model, f"{upper}2{space.opencv}", (3, 4), 3)
+        yield record, Conversion("encode", bgr, space)
     for alpha, channels in (("", 3), ("a", 4)):
         target = order + alpha
-        yield _record(
+        record = _record(
             f"gray2{target}",
             f"gray to {target.upper()}",
             lambda maths, a: _join(maths, [a, a, a]),
@@ -167,10 +185,12 @@ def _in_order(order: str) -> Iterator[Operation]:
             (1,),
             channels,
         )
+        yield record, None
         for name, space in SPACES.items():
             model, formula = partial(decode, space=space, bgr=bgr), f"{space.opencv} to {target.upper()}"
-            yield _record(f"{name}2{target}", formula, model, f"{space.opencv}2{upper}", (3,), channels)
-        yield Operation(
+            record = _record(f"{name}2{target}", formula, model, f"{space.opencv}2{upper}", (3,), channels)
+            yield record, Conversion("decode", bgr, space)
+        record = Operation(
             name=f"nv12_to_{target}",
             family="colour",
             formula=f"NV12 to {target.upper()}",
@@ -179,6 +199,10 @@ def _in_order(order: str) -> Iterator[Operation]:
             signatures=signatures(["8U"], [1], to_channels=channels),
             shape=_NV12(),
         )
+        yield record, Conversion("nv12", bgr)
 
 
-OPERATIONS = [*_in_order("bgr"), *_in_order("rgb")]
+_RECORDS = dict([*_in_order("bgr"), *_in_order("rgb")])
+WEIGHTED = {operation: conversion for operation, conversion in _RECORDS.items() if conversion}
+
+OPERATIONS = list(_RECORDS)

@@ -21,22 +21,26 @@ RELATIONS = {
 }
 
 
+def _readings(maths: Maths, values: Array) -> tuple[Array, ...]:
+    """The values, or both ways to read them if the device may take a denormal for zero."""
+    if maths.traits.denormals or (read := maths(values)).flushed is None:
+        return (values,)
+    return read.extent()
+
+
 def _comparison(holds: np.ufunc) -> Model:
     def model(maths: Maths, a: Array, b: Array) -> Accepted:
-        # There is one pair, unless the device may read a denormal as zero.
-        pairs = [(a, b)] if maths.traits.denormals else product(maths(a).corners(), maths(b).corners())
+        pairs = product(_readings(maths, a), _readings(maths, b))
         accepted = reduce(or_, (Accepted.exactly(holds(x, y) * np.uint8(255)) for x, y in pairs))
         if maths.traits.lacks_inf_nan(a.dtype):
-            return accepted | Accepted.anything(maths(a).nan | maths(b).nan, accepted.lo)
+            return accepted | Accepted.anything(np.isnan(a) | np.isnan(b), accepted.lo)
         return accepted
 
     return model
 
 
-OPERATIONS = [
-    operation
-    for name, (symbol, holds) in RELATIONS.items()
-    for operation in forms(
+BY_RELATION = {
+    name: forms(
         f"compare_{name}{{}}",
         "compare",
         f"a {symbol} {{b}} ? 255 : 0",
@@ -44,4 +48,7 @@ OPERATIONS = [
         f"cv2.compare(a, {{b}}, cv2.CMP_{name.upper()}, dst)",
         to_depth="8U",
     )
-]
+    for name, (symbol, holds) in RELATIONS.items()
+}
+
+OPERATIONS = [operation for group in BY_RELATION.values() for operation in group]

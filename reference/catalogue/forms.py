@@ -1,6 +1,6 @@
 """The image, scalar and masked forms that OpenCV gives most of its element-wise operations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,16 +21,16 @@ def forms(
     suffixes: Sequence[str] = IMAGE_OR_SCALAR,
     params: tuple[Param, ...] = (),
     to_depth: str | None = None,
-) -> Iterator[Operation]:
+) -> tuple[Operation, ...]:
     """Records for `model(maths, a, b)`. In `name`, `formula` and `opencv`, braces stand for what varies."""
 
     def with_scalar(maths: Maths, a: Array, scalar: Sequence[float], **others: float) -> Any:
         return model(maths, a, np.array(scalar, np.float64), **others)
 
-    for suffix in suffixes:
+    def record(suffix: str) -> Operation:
         scalar, masked = "_scalar" in suffix, "_masked" in suffix
         operand = "scalar" if scalar else "b"
-        yield Operation(
+        return Operation(
             name=name.format(suffix),
             family=family,
             formula=formula.format(b=operand),
@@ -41,3 +41,13 @@ def forms(
             masked=masked,
             pointwise=True,
         )
+
+    return tuple(map(record, suffixes))
+
+
+def scalar_forms(operations: Iterable[Operation]) -> tuple[Operation, ...]:
+    return tuple(operation for operation in operations if SCALAR in operation.params)
+
+
+def image_forms(operations: Iterable[Operation]) -> tuple[Operation, ...]:
+    return tuple(operation for operation in operations if SCALAR not in operation.params)

@@ -94,11 +94,13 @@ def _borders(mode: str, picture: str) -> Iterator[Operation]:
         )
 
 
+CONSTANT_BORDERS = tuple(_borders("constant", "sss[abc]sss"))
+
 OPERATIONS = [
     _flip("rows", "upside down", (0,), 0),
     _flip("cols", "mirrored", (1,), 1),
     _flip("both", "turned half round", (0, 1), -1),
-    *_borders("constant", "sss[abc]sss"),
+    *CONSTANT_BORDERS,
     *_borders("replicate", "aaa[abc]ccc"),
     *_borders("wrap", "abc[abc]abc"),
     *_borders("reflect", "cba[abc]cba"),

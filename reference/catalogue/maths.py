@@ -10,7 +10,7 @@ from clconform.reference.accuracy import functions
 from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.accuracy.functions import PI
 from clconform.reference.accuracy.interval import Interval
-from clconform.reference.operation import Maths, Model, Operation, Param, signatures
+from clconform.reference.operation import FIXED_ORDER, Maths, Model, Operation, Param, signatures
 from clconform.reference.pixels import DEPTHS, FLOAT_DEPTHS, Array
 
 POWER = Param("power", edges=(2, 0.5, -1, 3, 2.5, 0, 1, -0.5, 7, -2, 10.3), low=-16, high=16)
@@ -19,7 +19,10 @@ POWER = Param("power", edges=(2, 0.5, -1, 3, 2.5, 0, 1, -0.5, 7, -2, 10.3), low=
 def magnitude(maths: Maths, a: Array, b: Array) -> Accepted:
     """By `hypot`, or by the formula as written, whose squares may overflow or vanish."""
     x, y = maths(a), maths(b)
-    careful, plain = functions.hypot(x, y), functions.sqrt(abs(x * x) + abs(y * y))
+    careful = functions.hypot(x, y)
+    if "hypot" in maths.calls:
+        return careful.stored(maths.result)
+    plain = functions.sqrt(abs(x * x) + abs(y * y))
     # Well outside the range of the squares, the plain formula has a single answer. A device that rounds
     # to zero is the exception: its squares stop at the largest float.
     info = np.finfo(maths.work)
@@ -40,22 +43,31 @@ def phase(maths: Maths, a: Array, b: Array, degrees: bool) -> Accepted:
     above, below = size, turn - size
     if degrees:
         turn, above = maths(360.0), _rescaled(maths, size, 180.0, PI)
-        below = _rescaled(maths, below, 180.0, PI) | (turn - above)
+        below = turn - above if FIXED_ORDER in maths.calls else _rescaled(maths, below, 180.0, PI) | (turn - above)
     above = replace(above, signed_zeros=False)
-    is_below = (b < 0) & (size.lo > 0)
+    (y_lo, y_hi), may_vanish = y.extent(), size.extent()[0] <= 0
+    on_axis = ((y_lo <= 0) & (y_hi >= 0)) | may_vanish
+    dtype = maths.result
+    if "atan2" in maths.calls:
+        # A turn is added only if atan2 is negative, and C99 settles its sign where y is a zero.
+        is_below = np.signbit(b) & ~may_vanish
+        direct = above.where(is_below, below)
+        other_side = direct.where(on_axis & (b != 0), below.where(is_below, above))
+        return direct.stored(dtype) | other_side.stored(dtype)
+    is_below = (b < 0) & ~may_vanish
     direct = above.where(is_below, below)
-    on_axis = ((y.lo <= 0) & (y.hi >= 0)) | (size.lo <= 0)
     other_side = direct.where(on_axis, below.where(is_below, above))
     # The zero vector has angle 0 by convention, whatever atan2 makes of the signs of its zeros.
-    as_zero = direct.where(((y.lo <= 0) & (below.hi >= turn.lo)) | ((a == 0) & (b == 0)), 0.0)
-    dtype = maths.result
+    as_zero = direct.where(((y_lo <= 0) & (below.extent()[1] >= turn.lo)) | ((a == 0) & (b == 0)), 0.0)
     return direct.stored(dtype) | other_side.stored(dtype) | as_zero.stored(dtype)
 
 
 def _rescaled(maths: Maths, angle: Interval, times: np.longdouble | float, over: np.longdouble | float) -> Interval:
     """An angle in other units, by one constant or by two."""
-    factor = maths(np.longdouble(times) / over)
-    return (angle * factor) | functions.scaled_quotient(angle, maths(times), maths(over))
+    by_one = angle * maths(np.longdouble(times) / over)
+    if FIXED_ORDER in maths.calls:
+        return by_one
+    return by_one | functions.scaled_quotient(angle, maths(times), maths(over))
 
 
 def cart_to_polar(maths: Maths, a: Array, b: Array, degrees: bool) -> tuple[Accepted, Accepted]:
@@ -116,26 +128,27 @@ def _angular(unit: str) -> Iterator[Operation]:
     )
 
 
-OPERATIONS = [
-    _record("exp", "exp(a)", lambda maths, a: functions.exp(maths(a)), "cv2.exp(a, dst)"),
-    _record("log", "log(a)", lambda maths, a: functions.log(maths(a)), "cv2.log(a, dst)"),
-    _record("sqrt", "sqrt(a)", lambda maths, a: functions.sqrt(maths(a)), "cv2.sqrt(a, dst)"),
-    _record(
-        "pow",
-        "pow(a, power)",
-        lambda maths, a, power: functions.power(maths(a), maths(power)),
-        "cv2.pow(a, power, dst)",
-        POWER,
-        depths=DEPTHS,
-    ),
-    _record("magnitude", "length of (a, b)", magnitude, "cv2.magnitude(a, b, dst)", sources=2),
-    *_angular("radians"),
-    *_angular("degrees"),
-    _record(
-        "patch_nans",
-        "isnan(a) ? value : a",
-        lambda maths, a, value: np.where(np.isnan(a), a.dtype.type(value), a),
-        "cv2.patchNaNs(cv2.copyTo(a, None, dst), value)",
-        Param("value", edges=(0, -1, 0.1, 1e10)),
-    ),
-]
+EXP = _record("exp", "exp(a)", lambda maths, a: functions.exp(maths(a)), "cv2.exp(a, dst)")
+LOG = _record("log", "log(a)", lambda maths, a: functions.log(maths(a)), "cv2.log(a, dst)")
+SQRT = _record("sqrt", "sqrt(a)", lambda maths, a: functions.sqrt(maths(a)), "cv2.sqrt(a, dst)")
+POW = _record(
+    "pow",
+    "pow(a, power)",
+    lambda maths, a, power: functions.power(maths(a), maths(power)),
+    "cv2.pow(a, power, dst)",
+    POWER,
+    depths=DEPTHS,
+)
+MAGNITUDE = _record("magnitude", "length of (a, b)", magnitude, "cv2.magnitude(a, b, dst)", sources=2)
+IN_RADIANS, IN_DEGREES = tuple(_angular("radians")), tuple(_angular("degrees"))
+PHASE, CART_TO_POLAR, POLAR_TO_CART = zip(IN_RADIANS, IN_DEGREES, strict=True)
+GIVING_ANGLES = (*PHASE, *CART_TO_POLAR)
+PATCH_NANS = _record(
+    "patch_nans",
+    "isnan(a) ? value : a",
+    lambda maths, a, value: np.where(np.isnan(a), a.dtype.type(value), a),
+    "cv2.patchNaNs(cv2.copyTo(a, None, dst), value)",
+    Param("value", edges=(0, -1, 0.1, 1e10)),
+)
+
+OPERATIONS = [EXP, LOG, SQRT, POW, MAGNITUDE, *IN_RADIANS, *IN_DEGREES, PATCH_NANS]

@@ -34,21 +34,24 @@ def _mixed(name: str, formula: str, model: Model, opencv: str, *params: Param) -
     )
 
 
-OPERATIONS = [
-    Operation(
-        name="convert",
-        family="mixed",
-        formula="a",
-        model=arithmetic.exact_for_integers(lambda a: a),
-        # Python has no convertTo. Subtracting +0 changes no value, not even -0.
-        opencv="cv2.subtract(a, cv2.bitwise_xor(a, a), dst, None, dtype)",
-        signatures=_mixed_signatures(1),
-        pointwise=True,
-    ),
+CONVERT = Operation(
+    name="convert",
+    family="mixed",
+    formula="a",
+    model=arithmetic.exact_for_integers(lambda a: a),
+    # Python has no convertTo. Subtracting +0 changes no value, not even -0.
+    opencv="cv2.subtract(a, cv2.bitwise_xor(a, a), dst, None, dtype)",
+    signatures=_mixed_signatures(1),
+    pointwise=True,
+)
+SUMS = (
     _mixed("add", "a + b", arithmetic.add, "cv2.add(a, b, dst, None, dtype)"),
     _mixed("subtract", "a - b", arithmetic.subtract, "cv2.subtract(a, b, dst, None, dtype)"),
+)
+DIVIDE = _mixed("divide", "a / b", divide, "cv2.divide(a, b, dst, 1, dtype)")
+PRODUCTS = (
     _mixed("multiply", "a * b", multiply, "cv2.multiply(a, b, dst, 1, dtype)"),
-    _mixed("divide", "a / b", divide, "cv2.divide(a, b, dst, 1, dtype)"),
+    DIVIDE,
     _mixed(
         "add_weighted",
         "a * alpha + b * beta + gamma",
@@ -58,4 +61,7 @@ OPERATIONS = [
         BETA,
         GAMMA,
     ),
-]
+)
+BINARY = (*SUMS, *PRODUCTS)
+
+OPERATIONS = [CONVERT, *BINARY]

@@ -3,10 +3,10 @@
 import numpy as np
 
 from clconform.reference.accuracy.functions import product_of, scaled_quotient, sum_of
-from clconform.reference.accuracy.interval import Interval
+from clconform.reference.accuracy.interval import Interval, fma
 from clconform.reference.catalogue.arithmetic import exact_for_integers
 from clconform.reference.catalogue.forms import forms
-from clconform.reference.operation import Maths, Operation, Param, signatures
+from clconform.reference.operation import FIXED_ORDER, Maths, Operation, Param, signatures
 from clconform.reference.pixels import Array
 
 FAMILY = "product"
@@ -18,36 +18,45 @@ GAMMA = Param("gamma", edges=(0, 0, 0.5, 128, -3.25, 1e-3, 70000))
 multiply = exact_for_integers(lambda a, b: a * b)
 
 
+def _multiply_scaled(maths: Maths, a: Array, b: Array, scale: float) -> Interval:
+    if FIXED_ORDER in maths.calls:
+        return maths(a) * scale * maths(b)
+    return product_of(maths(a), maths(b), maths(scale))
+
+
 def divide(maths: Maths, a: Array, b: Array, scale: float | None = None) -> Interval:
     """Integer images give 0 for a zero divisor, and float images the IEEE result."""
-    divisor = maths(b)
-    quotient = maths(a) / divisor if scale is None else scaled_quotient(maths(a), maths(scale), divisor)
+    if scale is None:
+        quotient = maths(a) / maths(b)
+    elif FIXED_ORDER in maths.calls:
+        quotient = maths(a) * scale / maths(b)
+    else:
+        quotient = scaled_quotient(maths(a), maths(scale), maths(b))
     return quotient.where(b == 0, 0.0) if maths.signature.integer_sources else quotient
 
 
 def add_weighted(maths: Maths, a: Array, b: Array, alpha: float, beta: float, gamma: float) -> Interval:
+    if "fma" in maths.calls:
+        return fma(maths(a), maths(alpha), fma(maths(b), maths(beta), maths(gamma)))
     return sum_of(maths(a) * alpha, maths(b) * beta, maths(gamma))
 
 
-OPERATIONS = [
+MULTIPLY = (
     *forms("multiply{}", FAMILY, "a * {b}", multiply, "cv2.multiply(a, {b}, dst)"),
     *forms(
         "multiply{}_scaled",
         FAMILY,
         "a * {b} * scale",
-        lambda maths, a, b, scale: product_of(maths(a), maths(b), maths(scale)),
+        _multiply_scaled,
         "cv2.multiply(a, {b}, dst, scale)",
         params=(SCALE,),
     ),
+)
+DIVIDE = (
     *forms("divide{}", FAMILY, "a / {b}", divide, "cv2.divide(a, {b}, dst)"),
-    *forms(
-        "divide{}_scaled",
-        FAMILY,
-        "a * scale / {b}",
-        divide,
-        "cv2.divide(a, {b}, dst, scale)",
-        params=(SCALE,),
-    ),
+    *forms("divide{}_scaled", FAMILY, "a * scale / {b}", divide, "cv2.divide(a, {b}, dst, scale)", params=(SCALE,)),
+)
+SCALAR_OVER_IMAGE = (
     *forms(
         "scalar_over_image",
         FAMILY,
@@ -65,45 +74,48 @@ OPERATIONS = [
         ("_scalar",),
         params=(SCALE,),
     ),
-    Operation(
-        name="reciprocal",
-        family=FAMILY,
-        formula="scale / a",
-        model=lambda maths, a, scale: divide(maths, np.array([scale]), a),
-        # Without the keywords, Python picks the form that divides a scalar by an image.
-        opencv="cv2.divide(scale=scale, src2=a, dst=dst)",
-        signatures=signatures(),
-        params=(SCALE,),
-        pointwise=True,
-    ),
-    Operation(
-        name="add_weighted",
-        family=FAMILY,
-        formula="a * alpha + b * beta + gamma",
-        model=add_weighted,
-        opencv="cv2.addWeighted(a, alpha, b, beta, gamma, dst)",
-        signatures=signatures(sources=2),
-        params=(ALPHA, BETA, GAMMA),
-        pointwise=True,
-    ),
-    Operation(
-        name="scale_add",
-        family=FAMILY,
-        formula="a * alpha + b",
-        model=lambda maths, a, b, alpha: maths(a) * alpha + maths(b),
-        opencv="cv2.scaleAdd(a, alpha, b, dst)",
-        signatures=signatures(sources=2),
-        params=(ALPHA,),
-        pointwise=True,
-    ),
-    Operation(
-        name="convert_scale_abs",
-        family=FAMILY,
-        formula="abs(a * alpha + beta), as 8U",
-        model=lambda maths, a, alpha, beta: abs(maths(a) * alpha + beta),
-        opencv="cv2.convertScaleAbs(a, dst, alpha, beta)",
-        signatures=signatures(to_depth="8U"),
-        params=(ALPHA, BETA),
-        pointwise=True,
-    ),
-]
+)
+RECIPROCAL = Operation(
+    name="reciprocal",
+    family=FAMILY,
+    formula="scale / a",
+    model=lambda maths, a, scale: divide(maths, np.array([scale]), a),
+    # Without the keywords, Python picks the form that divides a scalar by an image.
+    opencv="cv2.divide(scale=scale, src2=a, dst=dst)",
+    signatures=signatures(),
+    params=(SCALE,),
+    pointwise=True,
+)
+ADD_WEIGHTED = Operation(
+    name="add_weighted",
+    family=FAMILY,
+    formula="a * alpha + b * beta + gamma",
+    model=add_weighted,
+    opencv="cv2.addWeighted(a, alpha, b, beta, gamma, dst)",
+    signatures=signatures(sources=2),
+    params=(ALPHA, BETA, GAMMA),
+    pointwise=True,
+)
+SCALE_ADD = Operation(
+    name="scale_add",
+    family=FAMILY,
+    formula="a * alpha + b",
+    model=lambda maths, a, b, alpha: maths(a) * alpha + maths(b),
+    opencv="cv2.scaleAdd(a, alpha, b, dst)",
+    signatures=signatures(sources=2),
+    params=(ALPHA,),
+    pointwise=True,
+)
+CONVERT_SCALE_ABS = Operation(
+    name="convert_scale_abs",
+    family=FAMILY,
+    formula="abs(a * alpha + beta), as 8U",
+    model=lambda maths, a, alpha, beta: abs(maths(a) * alpha + beta),
+    opencv="cv2.convertScaleAbs(a, dst, alpha, beta)",
+    signatures=signatures(to_depth="8U"),
+    params=(ALPHA, BETA),
+    pointwise=True,
+)
+KEEPING_DEPTH = (*MULTIPLY, *DIVIDE, *SCALAR_OVER_IMAGE, RECIPROCAL, ADD_WEIGHTED, SCALE_ADD)
+
+OPERATIONS = [*KEEPING_DEPTH, CONVERT_SCALE_ABS]

@@ -58,11 +58,11 @@ def signature_for(name, dtypes, channels=1, to=None):
     )
 
 
-def model(name, *sources, to=None, traits=IEEE, output=0, **params):
+def model(name, *sources, to=None, traits=IEEE, output=0, calls=(), **params):
     """What an operation accepts. Flat sources are taken as one channel, and give a flat answer."""
     channels = sources[0].shape[2] if sources[0].ndim == 3 else 1
     signature = signature_for(name, [source.dtype for source in sources], channels, to)
-    maths = Maths(signature, traits, DEPTHS[signature.working_depth].dtype)
+    maths = Maths(signature, traits, DEPTHS[signature.working_depth].dtype, frozenset(calls))
     return CATALOGUE[name].accepted(maths, sources, params)[output]
 
 

@@ -7,8 +7,10 @@ from clconform.harness.cases.case import Limits, Variant
 from clconform.harness.cases.coverage import Coverage, cases
 from clconform.harness.engine.expectation import Expectation
 from clconform.reference.accuracy.accepted import Accepted, saturate
+from clconform.reference.accuracy.interval import Interval
 from clconform.reference.accuracy.traits import IEEE, Traits
 from clconform.reference.catalogue import CATALOGUE, FAMILIES
+from clconform.reference.operation import as_accepted, signatures
 from tests.reference.helpers import F32, accepts, f32, model, stepped
 
 
@@ -23,6 +25,58 @@ def test_saturate():
     assert saturate(np.array([-1, 256], np.int16), np.dtype(np.uint8)).tolist() == [0, 255]
 
 
+@pytest.mark.parametrize(
+    ("values", "dtype", "expected"),
+    [
+        (np.array([2.0**63, -1e19, 2.0**63 - 1024, np.nan]), np.int64, [2**63 - 1, -(2**63), 2**63 - 1024, 0]),
+        (np.array([2.0**64, -1, 2.0**63]), np.uint64, [2**64 - 1, 0, 2**63]),
+        (np.array([2**64 - 1, 2**53 + 1], np.uint64), np.int64, [2**63 - 1, 2**53 + 1]),
+        (np.array([-1, 2**63 - 1]), np.uint64, [0, 2**63 - 1]),
+        (np.array([-1, 2**70], object), np.uint64, [0, 2**64 - 1]),
+        (f32(2**32, -1, 2.5), np.uint32, [2**32 - 1, 0, 2]),
+        (np.array([65519.99, 65520, 1 + 2**-11 + 2**-40]), np.float16, [65504, np.inf, 1 + 2**-10]),
+        (np.array([1 + 2**-11], np.longdouble) + 2.0**-60, np.float16, [1 + 2**-10]),
+    ],
+)
+def test_saturate_is_exact_for_wide_and_half_types(values, dtype, expected):
+    assert saturate(values, np.dtype(dtype)).tolist() == expected
+
+
+def test_a_64_bit_integer_is_read_between_two_doubles():
+    accepted = Interval.of(np.array([2**53 + 1]), np.dtype(float), IEEE).stored(np.dtype(np.int64))
+    assert accepts(accepted, 2**53 - 1, 2**53, 2**53 + 2, 2**53 + 3) == [False, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("answer", "depth", "right", "wrong"),
+    [
+        (Accepted.exactly(np.array([300])) | Accepted.exactly(f32(2.5)), "8U", [255, 2], [44, 3]),
+        (Accepted.exactly(np.array([3], np.int32)) | Accepted.exactly(7), "32F", [3, 7], [4e-45]),
+        (Accepted.exactly(f32(np.nan)), "8U", [0], [1]),
+        (Accepted.exactly(np.array([True])), "16S", [1], [0]),
+        (Accepted.anything(np.array([True]), u8(1)), "16S", [-5, 300], []),
+    ],
+)
+def test_an_answer_takes_the_destinations_type(answer, depth, right, wrong):
+    [accepted] = as_accepted(answer, signatures([depth], [1])[0])
+    assert accepts(accepted, *right, *wrong) == [True] * len(right) + [False] * len(wrong)
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (None, "not NoneType"),
+        (np.array(["1"]), "must hold numbers"),
+        ((u8(1), u8(1)), "one answer for each destination: 1, not 2"),
+        (Accepted.same_bits(f32(1)), "4-byte elements"),
+        (Accepted.exactly(u8(1, 2)) | Accepted.exactly(u8(1, 2, 3)), "has a part of shape"),
+    ],
+)
+def test_a_bad_answer_is_named(answer, message):
+    with pytest.raises(ValueError, match=message):
+        as_accepted(answer, signatures(["8U"], [1])[0])
+
+
 def test_zeros_have_signs_and_nans_do_not():
     assert accepts(Accepted.exactly(f32(0.0)), 0.0, -0.0) == [True, False]
     assert accepts(Accepted(f32(-0.0), f32(0.0)), 0.0, -0.0, 1e-45) == [True, True, False]
@@ -30,8 +84,8 @@ def test_zeros_have_signs_and_nans_do_not():
     assert accepts(Accepted(f32(-np.nan), f32(np.nan)), np.nan, 0, np.inf) == [True, False, False]
 
 
-def test_integer_bounds_for_a_float_image_compare_bits():
-    accepted = Accepted.exactly(f32(np.nan, np.nan).view(np.int32))
+def test_same_bits_tells_nans_apart():
+    accepted = Accepted.same_bits(f32(np.nan, np.nan))
     assert accepted.contains(f32(np.nan, -np.nan)).tolist() == [True, False]
 
 

@@ -1,6 +1,7 @@
 """The error bounds of the built-in functions, against mpmath."""
 
 import operator
+from functools import partial
 
 import mpmath
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from clconform.reference.accuracy import functions
 from clconform.reference.accuracy.interval import Interval
 from clconform.reference.accuracy.traits import IEEE, Traits
-from tests.reference.helpers import F32, F64, FLOATS, accepts, drawn, model, stepped
+from tests.reference.helpers import F32, F64, FLOATS, accepts, drawn, f32, model, stepped
 
 EMBEDDED = Traits(embedded=True)
 # The rule, the true function, and the specification's ULP for float, embedded float and double.
@@ -48,10 +49,10 @@ def operands(name, dtype):
     }.get(name, [wide])
 
 
-def error_in_ulps(value, truth):
+def error_in_ulps(value, truth, nudge):
+    """The ULP is that of a number `nudge` of an ULP larger than the truth, which matters at a power of two."""
     info = np.finfo(value.dtype)
-    # Within NumPy's own error of a power of two, the model cannot tell the side, and takes the larger ULP.
-    exponent = max(mpmath.frexp(truth * (1 + mpmath.mpf(float(info.eps)) * MARGIN / 256))[1] - 1, info.minexp)
+    exponent = max(mpmath.frexp(truth * (1 + mpmath.mpf(float(info.eps)) * nudge))[1] - 1, info.minexp)
     return abs(mpmath.mpf(float(value)) - truth) / mpmath.ldexp(1, exponent - info.nmant)
 
 
@@ -66,8 +67,29 @@ def test_the_last_float_in_the_bound_is_accepted_and_the_next_is_not(name, colum
         beyond = stepped(last, direction)
         assert accepted.contains(last).all()
         assert not accepted.contains(beyond).any()
-        assert max(map(error_in_ulps, last, truths)) <= bounds[column] + MARGIN
-        assert min(map(error_in_ulps, beyond, truths)) > bounds[column]
+        # Within NumPy's own error of a power of two, the model may be unable to tell the side.
+        assert max(map(partial(error_in_ulps, nudge=MARGIN / 256), last, truths)) <= bounds[column] + MARGIN
+        assert min(map(partial(error_in_ulps, nudge=-1e-30), beyond, truths)) > bounds[column]
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs", "result", "floats_below", "floats_above"),
+    [
+        ("divide", [1, 1], 1, 2, 1),
+        ("divide", [-3, 12], -0.25, 1, 2),
+        ("sqrt", [16], 4, 3, 1),
+        ("pow", [2, 3], 8, 16, 8),
+        ("cos", [1e-20], 1, 4, 2),
+        ("sin", [2**-60], 2**-60, 4, 2),
+        ("atan2", [2**-60, 1], 2**-60, 6, 3),
+        ("exp", [-1e-20], 1, 3, 1),
+        ("exp", [1e-20], 1, 6, 3),  # just above 1, so the larger gap counts
+        ("hypot", [1, 1e-20], 1, 8, 4),
+    ],
+)
+def test_the_ulp_of_a_power_of_two_is_the_gap_below_it(name, inputs, result, floats_below, floats_above):
+    accepted = RULES[name][0](*(Interval.of(f32(x), F32, IEEE) for x in inputs)).stored(F32)
+    assert (accepted.lo, accepted.hi) == (stepped(f32(result), -floats_below), stepped(f32(result), floats_above))
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)

@@ -40,6 +40,67 @@ def test_inputs_and_outputs_may_each_be_flushed_to_either_zero(name, formula, si
             assert accepted.contains(flushed(result, sign)).all()
 
 
+@pytest.mark.parametrize(
+    ("name", "a", "b", "right", "wrong"),
+    [
+        ("add", TINY / 2, TINY / 8, [TINY * 0.625, TINY / 2, TINY / 8, 0.0, -0.0], [TINY / 4, TINY * 0.5625]),
+        ("multiply", TINY / 2, 2.0**100, [2.0**-27, 0.0, -0.0], [2.0**-28, TINY]),
+        ("divide", 1, TINY / 2, [2.0**127, np.inf, -np.inf], [0, 1, HUGE, np.nan]),
+        ("max", TINY / 2, -1, [TINY / 2, 0.0, -0.0], [TINY / 4]),
+    ],
+)
+def test_nothing_between_the_flushed_and_the_unflushed_result_is_accepted(name, a, b, right, wrong):
+    accepted = model(name, f32(a), f32(b), traits=FLUSHING)
+    assert accepts(accepted, *right, *wrong) == [True] * len(right) + [False] * len(wrong)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    ("name", "params", "formula"),
+    [
+        ("divide_scaled", {"scale": 0.25}, lambda f, a, b: f(f(f(a) * 0.25) / f(b))),
+        ("multiply_scaled", {"scale": 1024.0}, lambda f, a, b: f(f(f(a) * f(b)) * 1024)),
+        ("magnitude", {}, lambda f, a, b: f(np.sqrt(f(f(f(a) * f(a)) + f(f(b) * f(b)))))),
+        (
+            "add_weighted",
+            {"alpha": 0.75, "beta": -3.0, "gamma": float(TINY) / 4},
+            lambda f, a, b: f(f(f(f(a) * 0.75) + f(f(b) * -3)) + f(np.full_like(a, TINY / 4))),
+        ),
+    ],
+)
+def test_each_step_of_a_formula_may_flush_or_not(name, params, formula, seed):
+    random = np.random.default_rng(seed)
+
+    def sometimes_flushed(values):
+        return np.choose(random.integers(3, size=values.shape), [values, flushed(values, 1), flushed(values, -1)])
+
+    near_tiny = (random.normal(size=(2, 2000)) * TINY).astype(F32)
+    a, b = np.concatenate([pairs(F32), near_tiny], axis=1)
+    assert model(name, a, b, traits=FLUSHING, **params).contains(formula(sometimes_flushed, a, b)).all()
+
+
+def test_a_denormal_does_not_free_its_neighbours_zeros():
+    accepted = model("multiply", f32(TINY / 2, -1), f32(1, 0), traits=FLUSHING)
+    assert accepted.contains(f32(0, 0)).tolist() == [True, False]
+
+
+def test_without_infinities_builtins_and_conversions_keep_their_edge_cases():
+    assert accepts(model("exp", f32(np.inf), traits=FINITE_ONLY), np.inf, 5, np.nan) == [True, False, False]
+    assert accepts(model("convert", f32(np.inf), to=np.uint8, traits=FINITE_ONLY), 255, 5) == [True, False]
+
+
+def test_an_embedded_operator_may_give_plus_zero_but_a_builtin_may_not():
+    embedded = Traits(embedded=True)
+    assert accepts(model("multiply", f32(-1), f32(0), traits=embedded), -0.0, 0.0) == [True, True]
+    assert accepts(model("multiply", f32(1), f32(0), traits=embedded), -0.0, 0.0) == [False, True]
+    assert accepts(model("sqrt", f32(-0.0), traits=embedded), -0.0, 0.0) == [True, False]
+
+
+def test_nan_saturates_to_zero_where_that_is_a_rule():
+    accepted = model("multiply_mixed", f32(np.inf), f32(0), to=np.int16, traits=Traits(nan_to_zero=True))
+    assert accepts(accepted, 0, 1, -32768) == [True, False, False]
+
+
 def test_flushing_needs_the_claim():
     assert accepts(model("multiply", f32(TINY), f32(0.5)), TINY / 2, 0) == [True, False]
     assert accepts(model("multiply", f32(TINY), f32(0.5), traits=FLUSHING), TINY / 2, 0) == [True, True]
@@ -82,7 +143,7 @@ def test_without_infinities_an_overflow_may_give_anything():
         model("divide_mixed", a, b, to=np.uint8, traits=FINITE_ONLY),
     ):
         assert accepted.unchecked().tolist() == [True, True, True, True, False]
-    assert model("compare_lt", a, b, traits=FINITE_ONLY).unchecked().tolist() == [False, True, True, False, False]
+    assert model("compare_lt", a, b, traits=FINITE_ONLY).unchecked().tolist() == [False, False, True, False, False]
 
 
 @pytest.mark.parametrize("name", ["add", "multiply", "divide", "magnitude", "phase_degrees", "compare_lt"])

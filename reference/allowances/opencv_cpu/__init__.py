@@ -6,6 +6,7 @@ from clconform.reference.allowances.opencv_cpu.integers import INTEGERS
 from clconform.reference.allowances.opencv_cpu.polar import POLAR
 from clconform.reference.allowances.opencv_cpu.precision import PRECISION
 from clconform.reference.allowances.opencv_cpu.scalars import SCALARS
+from clconform.reference.catalogue.maths import PATCH_NANS
 
 CPU_ALLOWANCES: list[Allowance] = [*SCALARS, *PRECISION, *INTEGERS, *EXPONENTIALS, *POLAR]
 CPU_GAPS: list[Gap] = [
@@ -13,7 +14,7 @@ CPU_GAPS: list[Gap] = [
     Gap(
         name="patch-nans-64f",
         reason="patchNaNs refuses 64F images.",
-        operations=("patch_nans",),
+        operations=(PATCH_NANS,),
         depths=("64F",),
         versions=("4.14",),
         applies=lambda signature, params: True,

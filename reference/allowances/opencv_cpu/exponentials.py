@@ -9,6 +9,7 @@ from clconform.reference.accuracy.rounding import bits
 from clconform.reference.allowances.allowance import Allowance, Claim, Gap
 from clconform.reference.allowances.opencv_cpu.reruns import SINGLE
 from clconform.reference.allowances.releases import BEFORE_5_1, SINCE_5_1
+from clconform.reference.catalogue.maths import EXP, LOG, POW
 from clconform.reference.operation import Params
 from clconform.reference.pixels import FLOAT_DEPTHS, Array
 
@@ -149,70 +150,70 @@ EXPONENTIALS = [
     Allowance(
         name="exp-by-table",
         reason="exp uses a table that is good to a relative 1e-5 for 32F and 1e-12 for 64F.",
-        operations=("exp",),
+        operations=(EXP,),
         versions=BEFORE_5_1,
         excuses=_exp_by_table,
     ),
     Allowance(
         name="log-by-table",
         reason="log uses a table whose error near 1 is a few ULP of 1, not of the result.",
-        operations=("log",),
+        operations=(LOG,),
         versions=BEFORE_5_1,
         excuses=lambda claim: _log_by_table(claim.actual, claim.accepted.best),
     ),
     Allowance(
         name="exp-flushes",
         reason="exp gives 0 for a denormal result, as does a negative power when 1 / x^n overflows first.",
-        operations=("exp", "pow"),
+        operations=(EXP, POW),
         depths=FLOAT_DEPTHS,
         excuses=_flushed,
     ),
     Allowance(
         name="exp-overflows-early",
         reason="exp gives infinity for results within a factor of sqrt(2) of the largest float.",
-        operations=("exp",),
+        operations=(EXP,),
         versions=SINCE_5_1,
         excuses=lambda claim: _exp_overflows_early(claim, _POLYNOMIAL_FACTOR),
     ),
     Allowance(
         name="exp-table-overflows-early",
         reason="exp gives infinity for results within 0.6% of the largest float.",
-        operations=("exp",),
+        operations=(EXP,),
         versions=BEFORE_5_1,
         excuses=lambda claim: _exp_overflows_early(claim, _TABLE_FACTOR),
     ),
     Allowance(
         name="exp-of-nan",
         reason="The vector code for exp clamps NaN like a very negative number, and gives 0.",
-        operations=("exp",),
+        operations=(EXP,),
         versions=BEFORE_5_1,
         excuses=lambda claim: np.isnan(claim.sources[0]) & (claim.actual == 0),
     ),
     Allowance(
         name="log-of-special-values",
         reason="log reads zeros, denormals, negatives, infinities and NaNs as positive normal numbers.",
-        operations=("log",),
+        operations=(LOG,),
         versions=BEFORE_5_1,
         excuses=_log_misreads,
     ),
     Allowance(
         name="log-of-denormals",
         reason="log reads a denormal as if it had the leading 1 of a normal number.",
-        operations=("log",),
+        operations=(LOG,),
         versions=SINCE_5_1,
         excuses=_log_misreads_denormals,
     ),
     Allowance(
         name="pow-wraps",
         reason="A whole power of an integer wraps round at 32 bits before it is saturated.",
-        operations=("pow",),
+        operations=(POW,),
         depths=_INTEGER_DEPTHS,
         excuses=_pow_wraps,
     ),
     Allowance(
         name="pow-of-reciprocal",
         reason="A negative whole power multiplies 1 / a by itself, and so multiplies its rounding error.",
-        operations=("pow",),
+        operations=(POW,),
         depths=FLOAT_DEPTHS,
         versions=BEFORE_5_1,
         excuses=_pow_of_reciprocal,
@@ -220,7 +221,7 @@ EXPONENTIALS = [
     Allowance(
         name="pow-by-sqrt",
         reason="Powers of 0.5 and -0.5 use sqrt, which differs from pow at -0 and -infinity.",
-        operations=("pow",),
+        operations=(POW,),
         depths=FLOAT_DEPTHS,
         excuses=_pow_by_sqrt,
     ),
@@ -228,14 +229,14 @@ EXPONENTIALS = [
         name="pow-by-exp-log",
         reason="A fractional power is exp(power * log(a)), in single precision for integers, which "
         "multiplies the error of log by the size of that product.",
-        operations=("pow",),
+        operations=(POW,),
         versions=SINCE_5_1,
         excuses=_pow_by_polynomials,
     ),
     Allowance(
         name="pow-by-table",
         reason="A fractional power is exp(power * log(a)), with the tables' errors and misread special values.",
-        operations=("pow",),
+        operations=(POW,),
         depths=FLOAT_DEPTHS,
         versions=BEFORE_5_1,
         excuses=_pow_by_tables,
@@ -243,7 +244,7 @@ EXPONENTIALS = [
     Allowance(
         name="pow-of-minus-infinity",
         reason="-infinity to a fractional power is NaN, like any other negative base.",
-        operations=("pow",),
+        operations=(POW,),
         depths=FLOAT_DEPTHS,
         versions=BEFORE_5_1,
         excuses=_pow_of_minus_infinity,
@@ -251,7 +252,7 @@ EXPONENTIALS = [
     Allowance(
         name="inverse-sqrt-estimate",
         reason="The power -0.5 refines the processor's estimate, which fails on zeros, denormals and infinity.",
-        operations=("pow",),
+        operations=(POW,),
         depths=("32F",),
         versions=BEFORE_5_1,
         excuses=_inverse_sqrt_estimate,
@@ -259,7 +260,7 @@ EXPONENTIALS = [
     Allowance(
         name="pow-in-place",
         reason="In place, a result that underflows is taken for a zero base, whose negative power is infinite.",
-        operations=("pow",),
+        operations=(POW,),
         depths=FLOAT_DEPTHS,
         versions=BEFORE_5_1,
         excuses=_pow_rereads_zero,
@@ -270,7 +271,7 @@ POW_GAPS = [
     Gap(
         name="fractional-pow-of-integers",
         reason="It treats the pixels as doubles, and writes past the end of the destination.",
-        operations=("pow",),
+        operations=(POW,),
         depths=_INTEGER_DEPTHS,
         versions=BEFORE_5_1,
         applies=lambda signature, params: _is_fractional(params),
@@ -278,7 +279,7 @@ POW_GAPS = [
     Gap(
         name="negative-pow-of-32s",
         reason="It looks small bases up in a table, takes INT_MIN for a small one, and crashes.",
-        operations=("pow",),
+        operations=(POW,),
         depths=("32S",),
         versions=BEFORE_5_1,
         applies=lambda signature, params: params["power"] < 0,

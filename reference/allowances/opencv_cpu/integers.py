@@ -16,16 +16,19 @@ from clconform.reference.allowances.opencv_cpu.reruns import (
     wrapped,
 )
 from clconform.reference.allowances.releases import BEFORE_5_1, SINCE_5_1
-from clconform.reference.catalogue import CATALOGUE
+from clconform.reference.catalogue import arithmetic, mixed, product
+from clconform.reference.catalogue.forms import image_forms, scalar_forms
+from clconform.reference.catalogue.maths import POW
 from clconform.reference.pixels import Array
 
-_FLOAT_ARITHMETIC = ("add*", "subtract*", "absdiff_scalar", "multiply*", "divide*", "scal*", "convert*")
+_THROUGH_FLOATS = (*arithmetic.SUMS, *scalar_forms(arithmetic.ABSDIFF), POW, *mixed.OPERATIONS, *product.OPERATIONS)
+_SCALAR_QUOTIENTS = (*scalar_forms(product.DIVIDE), *product.SCALAR_OVER_IMAGE)
 _LAST_FLOAT_IN_INT32 = 2**31 - 128
 
 
 def _wraps(claim: Claim) -> Array | bool:
     if claim.params == {"scale": 1}:
-        claim = replace(claim, operation=CATALOGUE["multiply"], params={})
+        claim = replace(claim, operation=replace(claim.operation, model=product.multiply), params={})
     return not claim.params and claim.signature.integer_sources and wrapped(claim)
 
 
@@ -53,7 +56,7 @@ def _stops_short_of_int32(claim: Claim) -> Array | bool:
 
 
 def _zero_divisor(claim: Claim) -> Array:
-    divides_by_a = claim.operation.name.startswith("scalar_over")
+    divides_by_a = claim.operation in product.SCALAR_OVER_IMAGE
     found: Array = (claim.operands[0 if divides_by_a else 1] == 0) & claim.signature.integer_sources
     return found
 
@@ -71,7 +74,7 @@ INTEGERS = [
     Allowance(
         name="int32-wraps",
         reason="Sums, differences and products of integers wrap round at 32 bits instead of saturating.",
-        operations=("add", "add_m*", "subtract", "subtract_m*", "abs", "absdiff", "multiply", "multiply_scaled"),
+        operations=image_forms([*arithmetic.SUMS, *arithmetic.ABSOLUTE, *product.MULTIPLY, *mixed.SUMS]),
         depths=("32S",),
         versions=BEFORE_5_1,
         excuses=_wraps,
@@ -79,7 +82,7 @@ INTEGERS = [
     Allowance(
         name="float-source-rounded-first",
         reason="Between two integer images a float source is rounded to 32S first, and the sum may then wrap.",
-        operations=("add_mixed", "subtract_mixed"),
+        operations=mixed.SUMS,
         depths=("32F", "64F"),
         versions=BEFORE_5_1,
         excuses=_float_source_rounded_first,
@@ -87,14 +90,14 @@ INTEGERS = [
     Allowance(
         name="beyond-int32-gives-minimum",
         reason="A float result of 2^31 or more is rounded to INT_MIN, and so becomes the depth's minimum.",
-        operations=(*_FLOAT_ARITHMETIC, "reciprocal", "pow"),
+        operations=_THROUGH_FLOATS,
         versions=BEFORE_5_1,
         excuses=_minimum_beyond_int32,
     ),
     Allowance(
         name="32s-stops-short",
         reason="A single-precision result is clamped to 2147483520, the last such float that 32S holds.",
-        operations=("convert", "*_mixed", "add_scalar*", "subtract*_scalar*", "absdiff_scalar", "pow"),
+        operations=(*mixed.OPERATIONS, *scalar_forms([*arithmetic.SUMS, *arithmetic.ABSDIFF]), POW),
         depths=("32S",),
         versions=SINCE_5_1,
         excuses=_stops_short_of_int32,
@@ -102,14 +105,14 @@ INTEGERS = [
     Allowance(
         name="scalar-over-zero",
         reason="A scalar with a fraction is divided as a float, so dividing it by 0 saturates instead of giving 0.",
-        operations=("divide_scalar*", "scalar_over_image*"),
+        operations=_SCALAR_QUOTIENTS,
         versions=SINCE_5_1,
         excuses=_divides_as_floats,
     ),
     Allowance(
         name="zero-divisor-as-float",
         reason="Integers divided into a float image follow the float rules, so x / 0 is not 0.",
-        operations=("divide_mixed",),
+        operations=(mixed.DIVIDE,),
         depths=("32F", "64F"),
         versions=BEFORE_5_1,
         excuses=_divides_as_floats,
@@ -117,7 +120,7 @@ INTEGERS = [
     Allowance(
         name="zero-divisor-gives-minimum",
         reason="The infinity from dividing a converted integer by zero then becomes the depth's minimum.",
-        operations=("divide_scalar*", "divide_mixed", "scalar_over_image*"),
+        operations=(*_SCALAR_QUOTIENTS, mixed.DIVIDE),
         versions=BEFORE_5_1,
         excuses=_zero_divisor_gives_minimum,
     ),

@@ -6,6 +6,7 @@ import numpy as np
 
 from clconform.reference.allowances.allowance import Allowance, Claim
 from clconform.reference.allowances.opencv_cpu.reruns import SINGLE, in_single
+from clconform.reference.catalogue.maths import CART_TO_POLAR, GIVING_ANGLES, IN_DEGREES, POLAR_TO_CART
 from clconform.reference.pixels import Array
 
 _ANGLE_ERROR = np.radians(0.01)  # the polynomial's measured error is 0.0096 degrees
@@ -16,7 +17,7 @@ _HUGE_ANGLE = 2.0**22  # in radians; from here on, rounding to single precision 
 
 def _radians(claim: Claim, angles: Array) -> Array:
     wide = angles.astype(np.float64)
-    return np.radians(wide) if claim.operation.name.endswith("degrees") else wide
+    return np.radians(wide) if claim.operation in IN_DEGREES else wide
 
 
 def _gives_angles(claim: Claim) -> bool:
@@ -91,58 +92,56 @@ def _huge_length(claim: Claim) -> Array:
     return found
 
 
-_ANGLES = ("phase_*", "cart_to_polar_*")
-
 POLAR = [
     Allowance(
         name="approximate-angle",
         reason="Angles come from a polynomial that is good to 0.01 degrees.",
-        operations=_ANGLES,
+        operations=GIVING_ANGLES,
         excuses=_approximate_angle,
     ),
     Allowance(
         name="angle-of-extreme-vectors",
         reason="The slope is taken in single precision with 2^-52 added to its divisor, which bends tiny "
         "vectors and gives NaN for infinite ones.",
-        operations=_ANGLES,
+        operations=GIVING_ANGLES,
         excuses=_angle_of_extremes,
     ),
     Allowance(
         name="angle-of-nan",
         reason="The vector code's minimum and maximum drop a NaN coordinate, so an ordinary angle comes out.",
-        operations=_ANGLES,
+        operations=GIVING_ANGLES,
         excuses=_angle_of_nan,
     ),
     Allowance(
         name="length-in-single",
         reason="cartToPolar finds the length of 64F vectors in single precision.",
-        operations=("cart_to_polar_*",),
+        operations=CART_TO_POLAR,
         depths=("64F",),
         excuses=_length_in_single,
     ),
     Allowance(
         name="polar-in-place",
         reason="In place, the end of a row is done twice, the second time from the length just stored.",
-        operations=("cart_to_polar_*",),
+        operations=CART_TO_POLAR,
         depths=("32F",),
         excuses=_reads_own_length,
     ),
     Allowance(
         name="approximate-wave",
         reason="sin and cos have an absolute error of a few single-precision ULP of 1 and of the angle.",
-        operations=("polar_to_cart_*",),
+        operations=POLAR_TO_CART,
         excuses=_approximate_wave,
     ),
     Allowance(
         name="wave-of-huge-angle",
         reason="Past 2^22 radians the angle's reduction fails, and sin and cos may be anything.",
-        operations=("polar_to_cart_*",),
+        operations=POLAR_TO_CART,
         excuses=lambda claim: np.abs(_radians(claim, claim.sources[1])) >= _HUGE_ANGLE,
     ),
     Allowance(
         name="wave-of-huge-length",
         reason="A length at or past the largest single-precision float gives infinity or NaN.",
-        operations=("polar_to_cart_*",),
+        operations=POLAR_TO_CART,
         excuses=_huge_length,
     ),
 ]

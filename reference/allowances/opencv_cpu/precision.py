@@ -7,6 +7,8 @@ import numpy as np
 from clconform.reference.allowances.allowance import Allowance, Claim
 from clconform.reference.allowances.opencv_cpu.reruns import INT32, in_single
 from clconform.reference.allowances.releases import BEFORE_5_1, SINCE_5_1
+from clconform.reference.catalogue import arithmetic, mixed, product
+from clconform.reference.catalogue.forms import image_forms, scalar_forms
 from clconform.reference.pixels import Array
 
 
@@ -28,7 +30,7 @@ PRECISION = [
     Allowance(
         name="mixed-in-single",
         reason="The sources alone set the working precision, and 32S with 32F counts as single.",
-        operations=("*_mixed",),
+        operations=mixed.BINARY,
         depths=("32S", "64F"),
         versions=SINCE_5_1,
         excuses=_single_when(_narrow_sources),
@@ -36,7 +38,7 @@ PRECISION = [
     Allowance(
         name="32s-with-32f-in-single",
         reason="Where one image is 32F and none is 64F, a 32S image does not raise the working precision.",
-        operations=("*_mixed",),
+        operations=mixed.BINARY,
         depths=("32S",),
         versions=BEFORE_5_1,
         excuses=_single_when(lambda claim: claim.signature.depths & {"32F", "64F"} == {"32F"}),
@@ -44,7 +46,7 @@ PRECISION = [
     Allowance(
         name="32s-products-in-single",
         reason="Products and quotients of mixed depths are in single precision unless an image is 64F.",
-        operations=("multiply_mixed", "divide_mixed", "add_weighted_mixed"),
+        operations=mixed.PRODUCTS,
         depths=("32S",),
         versions=("4.14",),
         excuses=_single_when(lambda claim: "64F" not in claim.signature.depths),
@@ -52,7 +54,7 @@ PRECISION = [
     Allowance(
         name="32s-scalar-in-single",
         reason="A 32S image is converted to single precision if the scalar is not made of 32S values.",
-        operations=("add_scalar*", "subtract*_scalar*", "absdiff_scalar"),
+        operations=scalar_forms([*arithmetic.SUMS, *arithmetic.ABSDIFF]),
         depths=("32S",),
         versions=SINCE_5_1,
         excuses=_single_when(_scalar_is_no_int32),
@@ -60,7 +62,7 @@ PRECISION = [
     Allowance(
         name="32s-divide-in-single",
         reason="32S images are divided in single precision.",
-        operations=("divide", "divide_scaled", "reciprocal"),
+        operations=(*image_forms(product.DIVIDE), product.RECIPROCAL),
         depths=("32S",),
         versions=("4.14",),
         excuses=_single_when(lambda claim: True),
@@ -68,7 +70,7 @@ PRECISION = [
     Allowance(
         name="scale-abs-in-single",
         reason="convertScaleAbs works in single precision whatever the source.",
-        operations=("convert_scale_abs",),
+        operations=(product.CONVERT_SCALE_ABS,),
         depths=("32S", "64F"),
         excuses=_single_when(lambda claim: True),
     ),

@@ -7,6 +7,7 @@ import numpy as np
 from clconform.reference.accuracy.accepted import Accepted, saturate
 from clconform.reference.accuracy.interval import Interval
 from clconform.reference.allowances.allowance import Claim
+from clconform.reference.catalogue.arithmetic import ABSOLUTE
 from clconform.reference.operation import Maths
 from clconform.reference.pixels import Array, PixelType
 
@@ -36,7 +37,7 @@ def unsaturated(claim: Claim) -> tuple[Array, Array]:
     """The bounds on an arithmetic result before it is rounded and clamped."""
     answer = claim.operation.model(claim.maths, *claim.sources, **claim.params)
     if isinstance(answer, Interval):
-        return answer.lo, answer.hi
+        return answer.extent()
     assert isinstance(answer, np.ndarray)
     return answer, answer
 
@@ -45,7 +46,7 @@ def wrapped(claim: Claim) -> Array:
     """Where the result is what 32-bit integer arithmetic leaves."""
     result = unsaturated(claim)[0].astype(np.int64).astype(np.int32)
     found: Array = claim.actual == saturate(result, claim.maths.result)
-    if claim.operation.name.startswith("abs"):  # the difference may wrap before its sign is dropped
+    if claim.operation in ABSOLUTE:  # the difference may wrap before its sign is dropped
         found |= claim.actual == saturate(np.abs(result), claim.maths.result)
     return found
 

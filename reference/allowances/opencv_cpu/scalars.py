@@ -8,6 +8,8 @@ from clconform.reference.accuracy.accepted import limits, saturate
 from clconform.reference.allowances.allowance import Allowance, Claim
 from clconform.reference.allowances.opencv_cpu.reruns import as_int32, wrapped
 from clconform.reference.allowances.releases import BEFORE_5_1, SINCE_5_1
+from clconform.reference.catalogue import arithmetic, bitwise, compare, geometry
+from clconform.reference.catalogue.forms import scalar_forms
 from clconform.reference.pixels import Array
 
 
@@ -51,21 +53,21 @@ SCALARS = [
     Allowance(
         name="scalar-rounded-first",
         reason="With an integer image the scalar is rounded to 32S first, and the sum may then wrap round.",
-        operations=("add_scalar*", "subtract*_scalar*", "absdiff_scalar"),
+        operations=scalar_forms([*arithmetic.SUMS, *arithmetic.ABSDIFF]),
         versions=BEFORE_5_1,
         excuses=_summed_as_int32,
     ),
     Allowance(
         name="huge-scalar-gives-minimum",
         reason="A scalar of 2^31 or more is rounded to INT_MIN, and so becomes the depth's minimum.",
-        operations=("min_scalar", "max_scalar", "bitwise_*_scalar*", "border_constant*"),
+        operations=scalar_forms([*bitwise.OPERATIONS, *arithmetic.EXTREMES, *geometry.CONSTANT_BORDERS]),
         versions=BEFORE_5_1,
         excuses=_huge_becomes_minimum,
     ),
     Allowance(
         name="scalar-beyond-int64",
         reason="With a 32S image, a scalar of 2^63 or more is rounded to the most negative 64-bit integer.",
-        operations=("add_scalar*", "subtract*_scalar*"),
+        operations=scalar_forms(arithmetic.SUMS),
         depths=("32S",),
         versions=SINCE_5_1,
         excuses=_beyond_int64_changes_sign,
@@ -73,14 +75,14 @@ SCALARS = [
     Allowance(
         name="absdiff-clamps-operands",
         reason="If the scalar does not fit the depth, both operands are first clamped to its unsigned range.",
-        operations=("absdiff_scalar",),
+        operations=scalar_forms(arithmetic.ABSDIFF),
         versions=SINCE_5_1,
         excuses=_clamped_to_unsigned,
     ),
     Allowance(
         name="absdiff-minus-zero",
         reason="Outside the vector code, absdiff(0, -0) is computed as -0 - 0.",
-        operations=("abs", "absdiff*"),
+        operations=arithmetic.ABSOLUTE,
         depths=("32F", "64F"),
         versions=SINCE_5_1,
         excuses=lambda claim: (claim.actual == 0) & (claim.accepted.best == 0),
@@ -88,14 +90,14 @@ SCALARS = [
     Allowance(
         name="compare-first-channel",
         reason="Every channel is compared with the first element of the scalar.",
-        operations=("compare_*_scalar",),
+        operations=scalar_forms(compare.OPERATIONS),
         versions=BEFORE_5_1,
         excuses=_first_channel_for_all,
     ),
     Allowance(
         name="nan-not-unequal",
         reason="The vector code tests `a != b` with an ordered comparison, which is false for NaN.",
-        operations=("compare_ne*",),
+        operations=compare.BY_RELATION["ne"],
         depths=("32F", "64F"),
         versions=BEFORE_5_1,
         excuses=_nan_is_not_unequal,
