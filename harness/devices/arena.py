@@ -8,7 +8,7 @@ import mmap
 import os
 from collections.abc import Sequence
 from functools import cache
-from itertools import cycle
+from itertools import chain, cycle, islice
 
 import numpy as np
 
@@ -18,10 +18,37 @@ from clconform.reports.errors import CannotRun
 
 MOAT = 1024
 _OUTER_MOAT = 2**16
+_GRID = 2**16
 _USUAL_SIZE = 2**24
 _KEPT_SIZE = 2**27  # fresh pages cost more than all else that is done with a large case
 # Each of a case's buffers has its own filler, so that a kernel that copies one moat to another is seen.
 _FILLERS = [bytes([0x95 + 11 * number & 0xFF]) * MOAT for number in range(16)]
+
+
+def _round_up(value: int, unit: int) -> int:
+    return -(-value // unit) * unit
+
+
+def _between_moats(sizes: list[int], alignment: int) -> list[int]:
+    starts, end = [], _OUTER_MOAT
+    for size in sizes:
+        starts.append(_round_up(end + MOAT, alignment))
+        end = starts[-1] + size + MOAT
+    return starts
+
+
+def _between_guards(sizes: list[int], alignment: int, reach: int) -> list[int]:
+    """A buffer ends with a page if that leaves its start aligned, and otherwise begins with one.
+
+    Buffers lie on a grid in order of size, so that the child has few pages to protect anew for each run.
+    """
+    gap = 2 * max(_OUTER_MOAT, reach)  # so that a stray access is nearest to the buffer that it missed
+    starts, end = [0] * len(sizes), 0
+    for index in sorted(range(len(sizes)), key=sizes.__getitem__):
+        size = sizes[index]
+        starts[index] = _round_up(end + gap, _GRID) + (0 if size % alignment else -size % mmap.PAGESIZE)
+        end = starts[index] + size
+    return starts
 
 
 class Arena:
@@ -39,18 +66,23 @@ class Arena:
         self._bytes = np.frombuffer(self._memory, np.uint8)
 
     def pack(
-        self, groups: Sequence[Sequence[bytes | memoryview]], alignment: int = 128, reach: int = 0
+        self,
+        groups: Sequence[Sequence[bytes | memoryview]],
+        alignment: int = 128,
+        reach: int = 0,
+        guarded: bool = False,
     ) -> list[list[Region]]:
-        """A group is one case's buffers. `reach` is how far past the last a stray write should still be harmless."""
-        layout, end = [], _OUTER_MOAT
-        for buffers in groups:
-            regions = []
-            for buffer in buffers:
-                start = -(-(end + MOAT) // alignment) * alignment
-                end = start + len(buffer) + MOAT
-                regions.append((start, len(buffer)))
-            layout.append(regions)
-        self.used = end + max(_OUTER_MOAT, reach)
+        """A group is one case's buffers. `reach` is how far past the last a stray write should still be harmless.
+
+        With `guarded`, unused pages lie between the buffers, for the child to make unreadable.
+        """
+        sizes = [len(buffer) for buffers in groups for buffer in buffers]
+        starts = _between_guards(sizes, alignment, reach) if guarded else _between_moats(sizes, alignment)
+        regions = list(zip(starts, sizes, strict=True))
+        remaining = iter(regions)
+        layout = [list(islice(remaining, len(buffers))) for buffers in groups]
+        end = sum(max(regions, default=(_OUTER_MOAT, 0))) + MOAT
+        self.used = _round_up(end + max(_OUTER_MOAT, reach), mmap.PAGESIZE)
         if self.used > len(self._memory) or self.used <= _KEPT_SIZE < len(self._memory):
             self._resize(max(self.used, _USUAL_SIZE))
         memory = self._memory
@@ -60,6 +92,20 @@ class Arena:
                 memory[start : start + size] = buffer
                 memory[start + size : start + size + MOAT] = filler
         return layout
+
+    def parts(self, layout: list[list[Region]], alignment: int, largest: int) -> list[Region]:
+        """What a device must copy, in pieces of at most `largest` bytes: all of it, or else each buffer apart."""
+        if self.used <= largest:
+            return [(0, self.used)]
+        parts = []
+        for start, size in chain.from_iterable(layout):
+            before = min(MOAT, largest - size) // alignment * alignment
+            parts.append((start - before, min(before + size + MOAT, largest)))
+        return parts
+
+    def clear(self) -> None:
+        """Fill it with zeros, so that what a stray read gets does not depend on earlier cases."""
+        self._memory.madvise(mmap.MADV_REMOVE)
 
     def unpack(self, regions: list[Region]) -> Output:
         memory, output = self._memory, Output([self._bytes[start : start + size] for start, size in regions])

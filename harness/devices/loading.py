@@ -60,6 +60,24 @@ def stamp(paths: set[str]) -> str:
     return hashlib.sha256(repr([(path, s.st_size, s.st_mtime_ns) for path, s in stats]).encode()).hexdigest()
 
 
+def is_simulator(device: cl.Device) -> bool:
+    return device.platform.name == "Oclgrind"
+
+
+def image_limits(device: cl.Device) -> dict[str, Any]:
+    if not device.image_support:
+        return {}
+    try:
+        context = cl.Context([device])
+    except cl.Error:
+        return {}  # opening the device reports this, and the driver's other devices stay usable
+    formats = cl.get_supported_image_formats(context, cl.mem_flags.READ_WRITE, cl.mem_object_type.IMAGE2D)
+    return {
+        "image_formats": sorted({(int(each.channel_order), int(each.channel_data_type)) for each in formats}),
+        "max_image": (device.image2d_max_width, device.image2d_max_height),
+    }
+
+
 def describe(device: cl.Device) -> dict[str, Any]:
     claims, config = device.single_fp_config, cl.device_fp_config
     extensions = device.extensions.split()
@@ -67,7 +85,7 @@ def describe(device: cl.Device) -> dict[str, Any]:
     kind = "gpu" if device.type & cl.device_type.GPU else "cpu" if device.type & cl.device_type.CPU else "accelerator"
     return {
         "name": device.name.strip(),
-        "kind": "simulator" if device.platform.name == "Oclgrind" else kind,
+        "kind": "simulator" if is_simulator(device) else kind,
         "vendor": device.vendor,
         "platform": device.platform.name,
         "platform_version": " ".join(device.platform.version.split()),

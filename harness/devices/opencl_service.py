@@ -1,18 +1,31 @@
 """Runs in a child: builds programs and launches kernels."""
 
 import hashlib
-import os
-from collections.abc import Sequence
+import mmap
+from bisect import bisect
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 
 import pyopencl as cl
 
 from clconform.harness.devices import loading, quirks
-from clconform.harness.devices.oclgrind import Findings, read_findings
-from clconform.harness.devices.protocol import Enqueue, Kernel, KernelParameter, Local, Refusal, RefusalKind, Region
+from clconform.harness.devices.guards import Guards
+from clconform.harness.devices.launching import Launcher
+from clconform.harness.devices.oclgrind import Findings
+from clconform.harness.devices.protocol import (
+    Enqueue,
+    Kernel,
+    KernelParameter,
+    Refusal,
+    RefusalKind,
+    Region,
+    StrayAccess,
+)
 from clconform.harness.devices.serve import SharedMemory, serve
+from clconform.harness.devices.simulation import Simulation
 
-_COPY = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+_IN_PLACE = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
 _KEPT_BYTES = 2**22  # small cases reuse one allocation
 _KEPT_RUNS = 8  # PoCL 7 slows down with each sub-buffer that an allocation has ever had
 _SPACES: dict[object, str] = {0x119B: "global", 0x119C: "local", 0x119D: "constant", 0x119E: "private"}
@@ -26,6 +39,9 @@ _BAD_LAUNCH = {
     _CODES.INVALID_WORK_ITEM_SIZE,
     _CODES.INVALID_WORK_DIMENSION,
     _CODES.INVALID_GLOBAL_WORK_SIZE,
+    _CODES.INVALID_IMAGE_SIZE,
+    _CODES.INVALID_IMAGE_FORMAT_DESCRIPTOR,
+    _CODES.IMAGE_FORMAT_NOT_SUPPORTED,
 }
 
 Job = tuple[list[Region], list[Enqueue]]
@@ -36,9 +52,22 @@ def _refusal(error: cl.Error) -> Refusal:
     return Refusal(kind, str(error))
 
 
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except cl.Error as error:
+        raise _refusal(error) from None
+
+
+def _alignment(device: cl.Device) -> int:
+    return max(device.mem_base_addr_align // 8, 128)
+
+
 class OpenCLService:
     def __init__(self, shared: SharedMemory) -> None:
         self._shared = shared
+        self._guards = Guards()
         self._kept: list[cl.Buffer] = []  # the same allocation, once for each use that it has left
         self._programs: dict[int, dict[str, cl.Kernel]] = {}
 
@@ -56,7 +85,9 @@ class OpenCLService:
             {
                 **loading.describe(device),
                 **common,
-                "alignment": max(device.mem_base_addr_align // 8, 128),
+                "alignment": _alignment(device),
+                "local_memory": device.local_mem_size,
+                **loading.image_limits(device),
                 "processor": quirks.name_unknown_processor(device) if bundled else "",
             }
             for device in devices
@@ -71,6 +102,9 @@ class OpenCLService:
             self._queue = cl.CommandQueue(self._context)
         except cl.Error as error:
             raise Refusal("usage", str(error)) from None
+        self._one_at_a_time = quirks.reports_launches_late(self._device)
+        if loading.is_simulator(self._device):
+            self._simulation = Simulation(self._context, self._queue, library)
 
     def build(self, handle: int, source: str, options: list[str], forget: int | None) -> dict[str, Kernel]:
         if forget is not None:
@@ -110,63 +144,81 @@ class OpenCLService:
         required = tuple(kernel.get_work_group_info(group_info.COMPILE_WORK_GROUP_SIZE, self._device))
         return Kernel(parameters, kernel.num_args, largest, required if all(required) else None)
 
-    def run(self, handle: int, used: int, jobs: list[Job]) -> None:
-        """Run every case in sub-buffers of one allocation: one transfer each way."""
-        host = self._shared.view()[:used]
+    def works_in_place(self) -> bool:
+        """Whether the driver keeps no copy of a buffer made from host memory."""
+        size = _alignment(self._device)
+        host, ones = memoryview(mmap.mmap(-1, 2 * size))[size:], b"\1" * size  # no better aligned than it must be
         try:
-            arena = self._allocation(used)
-            # Not COPY_HOST_PTR: NVIDIA would then upload each sub-buffer apart, and wait its turn on a shared GPU.
-            cl.enqueue_copy(self._queue, arena, host)
-            # Some drivers need every sub-buffer kept alive until the queue is empty.
-            buffers = [[arena.get_sub_region(*region) for region in regions] for regions, _ in jobs]
-            ends = [self._launch(handle, each, launches) for each, (_, launches) in zip(buffers, jobs, strict=True)]
-            for done, end in enumerate(ends, 1):
-                if end:
-                    end.wait()
-                self._shared.report_progress(done)
-            cl.enqueue_copy(self._queue, host, arena)
-        except cl.Error as error:
-            raise _refusal(error) from None
+            buffer = cl.Buffer(self._context, _IN_PLACE, hostbuf=host)
+            source = cl.Buffer(self._context, cl.mem_flags.COPY_HOST_PTR, hostbuf=ones)
+            cl.enqueue_copy(self._queue, buffer, source).wait()
+        except cl.Error:
+            return False
+        return host == ones
 
-    def _allocation(self, size: int) -> cl.Buffer:
-        if size > _KEPT_BYTES:
+    def run_in_place(self, handle: int, jobs: list[Job]) -> list[StrayAccess]:
+        """Run every case directly in shared memory, with unreadable pages between the buffers."""
+        memory = self._shared.view()
+        with (
+            self._guards.around(memory, [region for regions, _ in jobs for region in regions]) as accesses,
+            _refusing(),
+        ):
+            buffers = [
+                [cl.Buffer(self._context, _IN_PLACE, hostbuf=memory[start : start + size]) for start, size in regions]
+                for regions, _ in jobs
+            ]
+            self._run_jobs(handle, buffers, jobs)
+        return accesses
+
+    def run_on_copy(self, handle: int, parts: list[Region], jobs: list[Job]) -> None:
+        """Run every case in sub-buffers of a copy of shared memory, which has an allocation for each of `parts`."""
+        memory, starts = self._shared.view(), [start for start, _ in parts]
+        hosts = [memory[start : start + size] for start, size in parts]
+
+        def sub_buffer(start: int, size: int) -> cl.Buffer:
+            part = bisect(starts, start) - 1
+            return copies[part].get_sub_region(start - starts[part], size)
+
+        with _refusing():
+            copies = [self._allocation(size, reuse=len(parts) == 1) for _, size in parts]
+            # Not COPY_HOST_PTR: NVIDIA would then upload each sub-buffer apart, and wait its turn on a shared GPU.
+            for host, copy in zip(hosts, copies, strict=True):
+                cl.enqueue_copy(self._queue, copy, host)
+            # Some drivers need every sub-buffer kept alive until the queue is empty.
+            buffers = [[sub_buffer(*region) for region in regions] for regions, _ in jobs]
+            self._run_jobs(handle, buffers, jobs)
+            for host, copy in zip(hosts, copies, strict=True):
+                cl.enqueue_copy(self._queue, host, copy)
+
+    def _allocation(self, size: int, reuse: bool) -> cl.Buffer:
+        if size > _KEPT_BYTES or not reuse:
             return cl.Buffer(self._context, cl.mem_flags.READ_WRITE, size)
         if not self._kept:
             self._kept = [cl.Buffer(self._context, cl.mem_flags.READ_WRITE, _KEPT_BYTES)] * _KEPT_RUNS
         return self._kept.pop()
 
-    def simulate(self, handle: int, used: int, jobs: list[Job]) -> list[Findings]:
-        """Run each case in exact-size buffers, whose limits Oclgrind sees. Returns what it printed for each."""
-        memory, printed = self._shared.view(), []
+    def _run_jobs(self, handle: int, buffers: list[list[cl.Buffer]], jobs: list[Job]) -> None:
+        launcher = Launcher(self._context, self._queue, self._programs[handle])
+        at_once = 1 if self._one_at_a_time else len(jobs)
         try:
-            for regions, launches in jobs:
-                mark = os.fstat(2).st_size
-                hosts = [memory[start : start + size] for start, size in regions]
-                buffers = [cl.Buffer(self._context, _COPY, hostbuf=host) for host in hosts]
-                self._launch(handle, buffers, launches)
-                for host, buffer in zip(hosts, buffers, strict=True):
-                    cl.enqueue_copy(self._queue, host, buffer)
-                printed.append(read_findings(os.pread(2, os.fstat(2).st_size, mark).decode(errors="replace")))
-                self._shared.report_progress(len(printed))
-                os.ftruncate(2, 0)
-                os.lseek(2, 0, os.SEEK_SET)
-        except cl.Error as error:
-            raise _refusal(error) from None
-        return printed
+            for first in range(0, len(jobs), at_once):
+                ends = [launcher.enqueue(buffers[i], jobs[i][1]) for i in range(first, first + at_once)]
+                for done, end in enumerate(ends, first + 1):
+                    if end:
+                        end.wait()
+                    self._shared.report_progress(done)
+        finally:  # after a launch that is refused, earlier ones still use the buffers
+            self._queue.finish()
 
-    def _launch(self, handle: int, buffers: Sequence[cl.Buffer], launches: list[Enqueue]) -> cl.Event | None:
-        end = None
-        for entry, arguments, global_size, local_size in launches:
-            kernel: Any = self._programs[handle][entry]
-            for index, argument in enumerate(arguments):
-                if isinstance(argument, bytes):
-                    quirks.set_value_argument(kernel, index, argument)
-                elif isinstance(argument, int):
-                    kernel.set_arg(index, buffers[argument])
-                else:
-                    kernel.set_arg(index, cl.LocalMemory(argument.size) if isinstance(argument, Local) else None)
-            end = cl.enqueue_nd_range_kernel(self._queue, kernel, global_size, local_size)
-        return end
+    def simulate(self, handle: int, jobs: list[Job]) -> list[Findings]:
+        memory, findings = self._shared.view(), []
+        launcher = Launcher(self._context, self._queue, self._programs[handle])
+        with _refusing():
+            for regions, launches in jobs:
+                hosts = [memory[start : start + size] for start, size in regions]
+                findings.append(self._simulation.run(launcher, hosts, launches))
+                self._shared.report_progress(len(findings))
+        return findings
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@ import secrets
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count
 from math import prod
 
@@ -15,7 +16,9 @@ from clconform.harness.devices.child import START_LIMIT, AllocationFailed, Child
 from clconform.harness.devices.discovery import OPENCL_SERVICE, Found
 from clconform.harness.devices.invocation import Invocation, Source
 from clconform.harness.devices.output import Output
+from clconform.harness.devices.private_cache import PrivateCache
 from clconform.harness.devices.protocol import Enqueue, Kernel, Refusal
+from clconform.harness.devices.stray_access import report_stray_access
 from clconform.harness.devices.tables import check_tables, with_tables_as_buffers
 from clconform.reports.errors import CannotRun
 
@@ -24,6 +27,7 @@ _PROGRAMS_KEPT = 3
 _BUILDS_PER_PROCESS = 100  # compilers leak
 _USUAL_BYTES = 2**26  # a larger case gets more time, in proportion
 _SIMULATED_ITEMS = 2**12  # and so does one with more work items than this on Oclgrind
+_INCLUDE = re.compile(r"#\s*include| -include")
 _TRIAL = "kernel void trial(global int *unused) {}"
 
 
@@ -67,9 +71,9 @@ class Process:
             self._child.close()
 
 
-def open_device(service: str, found: Found, environment: dict[str, str]) -> Child:
+def open_device(service: str, found: Found, environment: dict[str, str], inherit: Sequence[int] = ()) -> Child:
     driver = found.driver
-    child = Child(service, driver.environment | environment)
+    child = Child(service, driver.environment | environment, inherit)
     try:
         child.call("open", driver.library, driver.origin == "bundled", found.index, timeout=START_LIMIT)
     except (Died, Refusal) as error:
@@ -111,14 +115,29 @@ class OpenCLProcess(Process):
         # Drivers key their caches on the build options, among other things. Putting the driver's own
         # fingerprint there stops a new build of it from being served what an old one compiled.
         self._cache_key = found.record.build_id if use_caches else secrets.token_hex(8)
+        self._private_cache = None if use_caches else PrivateCache()
+        self._in_place = False  # the driver works directly on shared memory
 
     def _spawn(self) -> Child:
         self._built.clear()
         self._builds = 0
-        return open_device(OPENCL_SERVICE, self.found, {})
+        cache = self._private_cache
+        child = open_device(
+            OPENCL_SERVICE, self.found, cache.environment if cache else {}, [cache.descriptor] if cache else []
+        )
+        self._in_place = self.found.record.kind == "cpu" and child.call("works_in_place", timeout=START_LIMIT)
+        return child
 
     def build(self, source: Source) -> Built:
         """Raises BuildFailed, or Died if the compiler does."""
+        if (
+            not self._private_cache
+            and source not in self._built
+            and _INCLUDE.search(" ".join([source.text, *source.options]))
+        ):
+            # Some caches do not notice a change in an included file.
+            self.close()
+            self._cache_key, self._private_cache = secrets.token_hex(8), PrivateCache()
         if self._builds >= _BUILDS_PER_PROCESS and source not in self._built:
             self.close()
         child = self.start()
@@ -126,12 +145,10 @@ class OpenCLProcess(Process):
             self._built[source] = self._built.pop(source)  # now the most recently used
             return self._built[source]
         forget = self._built.pop(next(iter(self._built))).handle if len(self._built) >= _PROGRAMS_KEPT else None
-        # Some caches do not notice a change in an included file.
-        key = secrets.token_hex(8) if re.search(r"#\s*include", source.text) else self._cache_key
         handle, started = next(self._handles), time.monotonic()
         self._builds += 1
         try:
-            options = [*source.options, f"-DCLCONFORM_BUILD_{key}"]
+            options = [*source.options, f"-DCLCONFORM_BUILD_{self._cache_key}"]
             kernels = child.call("build", handle, source.text, options, forget, timeout=COMPILE_LIMIT)
         except Refusal as refusal:
             raise BuildFailed(refusal.text) from None
@@ -169,6 +186,8 @@ class OpenCLProcess(Process):
             history.shapes_seen.update(*map(_shapes, invocations[: child.steps_done + 1]))
             raise
         history.shapes_seen = seen
+        if self._in_place and any(output.diagnostics for output in outputs):
+            return self._one_by_one(built, invocations, limits, reach, outputs)
         return outputs
 
     def _size_factor(self, invocation: Invocation) -> float:
@@ -183,18 +202,43 @@ class OpenCLProcess(Process):
         largest = max((len(buffer) for buffers, _ in groups for buffer in buffers), default=0)
         if largest > (allowed := self.found.record.max_allocation):
             raise TooLarge(f"a buffer of {largest:,} bytes is more than the {allowed:,} that the device allows")
-        layout = self.arena.pack([buffers for buffers, _ in groups], self.found.alignment, reach)
+        layout = self.arena.pack([buffers for buffers, _ in groups], self.found.alignment, reach, self._in_place)
         jobs = [(regions, launches) for regions, (_, launches) in zip(layout, groups, strict=True)]
-        method = "simulate" if self.found.record.kind == "simulator" else "run"
+        call, findings, accesses = partial(self.start().call, timeout=limits), [], []
         try:
-            findings = self.start().call(method, built.handle, self.arena.used, jobs, timeout=limits)
+            if self.found.record.kind == "simulator":
+                findings = call("simulate", built.handle, jobs)
+            elif self._in_place:
+                accesses = call("run_in_place", built.handle, jobs)
+            else:
+                call("run_on_copy", built.handle, self.arena.parts(layout, self.found.alignment, allowed), jobs)
         except AllocationFailed as failure:
             raise TooLarge(f"the device has no room for the case: {failure.detail}") from None
         outputs = [self.arena.unpack(regions) for regions in layout]
-        for output, found in zip(outputs, findings or (), strict=False):
+        for output, found in zip(outputs, findings, strict=False):
             output.diagnostics, output.unsupported = found
         for output, invocation, (buffers, _) in zip(outputs, invocations, groups, strict=True):
             check_tables(output, buffers, len(invocation.buffers))
+        for access in accesses:
+            report_stray_access(access, layout, outputs)
+        return outputs
+
+    def _one_by_one(
+        self, built: Built, invocations: Sequence[Invocation], limits: list[float], reach: int, together: list[Output]
+    ) -> list[Output]:
+        """An access to a guard does not say which case made it, and leaves the guard open for later ones."""
+        outputs = []
+        for index, (invocation, limit) in enumerate(zip(invocations, limits, strict=True)):
+            self.arena.clear()
+            try:
+                [output] = self._execute(built, [invocation], [limit], reach)
+            except Died as death:
+                death.index = index if death.status == "timeout" else None
+                raise
+            outputs.append(replace(output, buffers=[buffer.copy() for buffer in output.buffers]))
+        if not any(output.diagnostics for output in outputs):  # it comes and goes, and must not be lost
+            for output, first in zip(outputs, together, strict=True):
+                output.diagnostics = first.diagnostics
         return outputs
 
     def require_usable(self) -> None:

@@ -46,6 +46,13 @@ class Enqueue(NamedTuple):
     local_size: tuple[int, ...] | None
 
 
+class StrayAccess(NamedTuple):
+    """A kernel touched an unreadable page."""
+
+    offset: int  # in shared memory
+    write: bool
+
+
 class KernelParameter(NamedTuple):
     """One parameter of a kernel, as the driver describes it."""
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:  # the parent imports this module too, and does not load pyope
 
 _WORD = ctypes.sizeof(ctypes.c_void_p)
 _ICD_2_TAG = 0x4F50454E434C3331  # CL_ICD2_TAG_KHR
+_OCLGRIND_METHODS = 26  # the words in a plugin's table of virtual methods
+_OCLGRIND_LOCAL_SPACE = 3
 _callbacks: list[object] = []  # a driver holds only their addresses
 
 # Mesa's compiler inlines everything, and its time grows much faster than the program.
@@ -28,6 +30,11 @@ _POCL_PROCESSORS = {"avx512f": b"skylake-avx512", "avx2": b"haswell"}
 def largest_batch(device: "Device") -> int | None:
     """The most variants that one program should hold on this device, if there is a limit."""
     return _LARGEST_BATCH.get(device.platform)
+
+
+def reports_launches_late(device: "cl.Device") -> bool:
+    """Whether a wait for one launch lasts until all queued ones end, which would hide which of them hangs."""
+    return device.platform.name in ("rusticl", "Intel(R) OpenCL")
 
 
 def _word_at(address: int) -> int:
@@ -56,6 +63,30 @@ def replace_dispatch_entry(handle: int, place: int, prototype: Any, function: Ca
     if _word_at(table) == _ICD_2_TAG:
         table = _word_at(handle + _WORD) or table
     return _replace_function(table + place * _WORD, prototype, function)
+
+
+def fill_oclgrind_local_memory(library: str, filling: Callable[[], int]) -> None:
+    """Have Oclgrind start each block of local memory full of the byte that `filling` returns.
+
+    It always uses zeros, which hide a kernel that forgets to set that memory, and it takes plugins only in C++. So
+    this takes the place of the empty `memoryAllocated` method that its memory checker inherits.
+    """
+    oclgrind, pointer, size_t = ctypes.CDLL(library), ctypes.c_void_p, ctypes.c_size_t
+    try:
+        table = ctypes.addressof(size_t.in_dll(oclgrind, "_ZTVN8oclgrind8MemCheckE"))
+        empty = ctypes.cast(oclgrind["_ZN8oclgrind6Plugin15memoryAllocatedEPKNS_6MemoryEmmmPKh"], pointer).value
+        space_of = ctypes.CFUNCTYPE(ctypes.c_uint, pointer)(("_ZNK8oclgrind6Memory15getAddressSpaceEv", oclgrind))
+        host_address = ctypes.CFUNCTYPE(pointer, pointer, size_t)(("_ZNK8oclgrind6Memory10getPointerEm", oclgrind))
+        place = [_word_at(table + place * _WORD) for place in range(_OCLGRIND_METHODS)].index(empty or -1)
+    except (AttributeError, ValueError) as error:
+        raise Refusal("usage", f"cannot fill local memory in this build of Oclgrind: {error}") from None
+
+    def allocated(plugin: int, memory: int, address: int, size: int, flags: int, contents: int | None) -> None:
+        if space_of(memory) == _OCLGRIND_LOCAL_SPACE:
+            ctypes.memset(host_address(memory, address), filling(), size)
+
+    prototype = ctypes.CFUNCTYPE(None, pointer, pointer, size_t, size_t, ctypes.c_uint64, pointer)
+    _replace_function(table + place * _WORD, prototype, allocated)
 
 
 def plain_program(context: "cl.Context", source: str) -> Any:
