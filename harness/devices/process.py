@@ -71,9 +71,12 @@ class Process:
             self._child.close()
 
 
-def open_device(service: str, found: Found, environment: dict[str, str], inherit: Sequence[int] = ()) -> Child:
+def open_device(service: str, found: Found, environment: dict[str, str]) -> Child:
+    return _opened(Child(service, found.driver.environment | environment), found)
+
+
+def _opened(child: Child, found: Found) -> Child:
     driver = found.driver
-    child = Child(service, driver.environment | environment, inherit)
     try:
         child.call("open", driver.library, driver.origin == "bundled", found.index, timeout=START_LIMIT)
     except (Died, Refusal) as error:
@@ -117,16 +120,35 @@ class OpenCLProcess(Process):
         self._cache_key = found.record.build_id if use_caches else secrets.token_hex(8)
         self._private_cache = None if use_caches else PrivateCache()
         self._in_place = False  # the driver works directly on shared memory
+        self._spare: Child | None = None
+        self._has_started = False  # since it was last closed
 
     def _spawn(self) -> Child:
         self._built.clear()
         self._builds = 0
-        cache = self._private_cache
-        child = open_device(
-            OPENCL_SERVICE, self.found, cache.environment if cache else {}, [cache.descriptor] if cache else []
-        )
+        child = self._spare or self._new_child()
+        # One death is often followed by more, and importing takes longer than all else in a restart.
+        self._spare = self._new_child() if self._has_started else None
+        self._has_started = True
+        _opened(child, self.found)
         self._in_place = self.found.record.kind == "cpu" and child.call("works_in_place", timeout=START_LIMIT)
         return child
+
+    def _new_child(self) -> Child:
+        environment, cache = self.found.driver.environment, self._private_cache
+        if cache is None:
+            return Child(OPENCL_SERVICE, environment)
+        return Child(OPENCL_SERVICE, environment | cache.environment, [cache.descriptor])
+
+    def discard(self) -> None:
+        """The next use gets a fresh child, and sooner than after `close`."""
+        super().close()
+
+    def close(self) -> None:
+        super().close()
+        if self._spare:
+            self._spare.close()
+        self._spare, self._has_started = None, False
 
     def build(self, source: Source) -> Built:
         """Raises BuildFailed, or Died if the compiler does."""

@@ -13,6 +13,7 @@ from sample_reports import AWKWARD, NOISE, accepted, copy_case, device, packed, 
 
 from clconform.harness.devices import drivers
 from clconform.reference.catalogue import CATALOGUE
+from clconform.reports import layout
 from clconform.reports.errors import CannotRun
 from clconform.reports.records import Argument, KernelCall, Packed
 from clconform.reports.writers import opencv_call, reproducer
@@ -97,6 +98,31 @@ def test_it_sees_stray_writes_in_padding_sources_and_moats(build):
     assert status == 1
     for buffer, byte in ((1, 45), (0, 0), (1, -1), (1, 135)):
         assert f"buffer {buffer} (135 bytes), byte {byte}: stray write" in output
+
+
+def test_it_sees_reads_past_either_end(build):
+    read = "(void)((volatile global uchar *)a)[{}];"
+    status, output = build(render(copy_case(PIXELS, source=kernel(COPY + read.format(-2)))))()
+    assert (status, "buffer 0 (135 bytes), byte -2: invalid access" in output) == (1, True)
+    case = copy_case(PIXELS, source=kernel(COPY + read.format(1024)), after=[])
+    case.buffers[0] = packed(np.pad(layout.unpack(case.buffers[0]), (0, 1024 - 135)))
+    run = build(render(case))
+    status, output = run()
+    assert (status, "buffer 0 (1024 bytes), byte 1024: invalid access" in output) == (1, True)
+    assert run(kernel(COPY + read.format(1023)))[0] == 0
+
+
+def test_it_sees_faults_in_and_around_a_table(build):
+    case = copy_case(PIXELS)
+    case.kernel.launches[0].arguments.append(Argument(table=b"\4\5"))
+    run = build(render(case))
+    for statement, text in [
+        ("table[1] = 0;", "a table (2 bytes), byte 1: stray write"),
+        ("table[2] = ~table[3];", "a table (2 bytes), byte 2: stray write"),
+        ("(void)table[-1];", "a table (2 bytes), byte -1: invalid access"),
+    ]:
+        status, output = run(kernel(COPY + statement, parameters=", volatile global uchar *table"))
+        assert (status, text in output) == (1, True), output
 
 
 def test_masked_off_pixels_must_not_change(build):
@@ -202,7 +228,7 @@ def test_large_buffers_make_a_small_file(build):
     case.buffers[1] = packed(filled)
     assert case.buffers[0].size > 16 << 20
     text = render(case)
-    assert len(text) < 25_000 + 3 * NOISE.size
+    assert len(text) < 30_000 + 3 * NOISE.size
     assert build(text)()[0] == 0
 
 

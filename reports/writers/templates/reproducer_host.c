@@ -9,7 +9,7 @@
 #define BUFFER_SLOTS (sizeof buffers / sizeof *buffers)
 
 enum { RIGHT = 0, FAULT = 1, CANNOT_RUN = 2 };
-enum { MIN_MOAT = 1024, MAX_SHOWN = 10, MAX_DEVICES = 64, MAX_NAME = 1024 };
+enum { MIN_MOAT = 1024, MIN_ALIGNMENT = 128, MAX_SHOWN = 10, MAX_DEVICES = 64, MAX_NAME = 1024 };
 
 static cl_device_id device;
 static cl_context context;
@@ -17,7 +17,8 @@ static cl_command_queue queue;
 
 /* Each buffer is a sub-buffer with a moat on both sides, to catch writes just past its ends. */
 static size_t moat = MIN_MOAT;
-static struct { cl_mem whole, inner; unsigned char *before, *after; } memory[BUFFER_SLOTS];
+static struct block { cl_mem whole, inner; size_t size; unsigned char *before, *after; } memory[BUFFER_SLOTS];
+static size_t alignment = MIN_ALIGNMENT;
 static size_t fault_count;
 
 static void check(cl_int error, const char *call, int exit_status)
@@ -118,8 +119,10 @@ static void open_device(const char *wanted)
     queue = clCreateCommandQueue(context, device, 0, &error);
     check(error, "clCreateCommandQueue", CANNOT_RUN);
     clGetDeviceInfo(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits, &alignment_bits, NULL);
-    if (alignment_bits / 8 > moat)
-        moat = alignment_bits / 8;
+    if (alignment_bits / 8 > alignment)
+        alignment = alignment_bits / 8;
+    if (alignment > moat)
+        moat = alignment;
 }
 
 static char *join(const char **parts)
@@ -164,29 +167,103 @@ static cl_program build(const char *text)
     return program;
 }
 
-static void upload(void)
+static struct block between_moats(listing contents, size_t size, const char *name)
 {
     /* No two moats are alike, so that copying from one to another shows. */
     static uint32_t noise = 1;
-    for (size_t b = 0; buffers[b].before; b++) {
-        cl_buffer_region region = {moat, buffers[b].size};
-        size_t size = region.size + 2 * moat;
-        cl_int error;
-        memory[b].before = expand(buffers[b].before, region.size, moat);
-        memory[b].after = allocate(size);
-        for (size_t i = 0; i < 2 * moat; i++) {
-            noise = noise * 1664525u + 1013904223u;
-            memory[b].before[i < moat ? i : i + region.size] = (unsigned char)(noise >> 24);
-        }
-        memory[b].whole = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, size, memory[b].before, &error);
-        check(error, "clCreateBuffer", CANNOT_RUN);
-        memory[b].inner = clCreateSubBuffer(memory[b].whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &error);
-        check(error, "clCreateSubBuffer", CANNOT_RUN);
+    struct block block = {NULL, NULL, size, expand(contents, size, moat), allocate(size + 2 * moat)};
+    cl_buffer_region region = {moat, size};
+    cl_int error;
+    for (size_t i = 0; i < 2 * moat; i++) {
+        noise = noise * 1664525u + 1013904223u;
+        block.before[i < moat ? i : i + size] = (unsigned char)(noise >> 24);
     }
+    block.whole = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, size + 2 * moat, block.before, &error);
+    check(error, "clCreateBuffer", CANNOT_RUN);
+    block.inner = clCreateSubBuffer(block.whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &error);
+    check(error, "clCreateSubBuffer", CANNOT_RUN);
+    (void)name;
+    return block;
 }
 
-static void run(cl_program program, const struct launch *launch)
+static void download(struct block block)
 {
+    size_t size = block.size + 2 * moat;
+    cl_int error = clEnqueueReadBuffer(queue, block.whole, CL_TRUE, 0, size, block.after, 0, NULL, NULL);
+    check(error, "clEnqueueReadBuffer", FAULT);
+}
+
+static void find_stray_writes(struct block block, const char *name)
+{
+    for (size_t i = 0; i < block.size + 2 * moat; i++)
+        if (block.after[i] != block.before[i] && fault_count++ < MAX_SHOWN)
+            printf("%s (%zu bytes), byte %lld: stray write, 0x%02x became 0x%02x\n", name, block.size,
+                   (long long)i - (long long)moat, block.before[i], block.after[i]);
+}
+
+static void release(struct block block)
+{
+    clReleaseMemObject(block.inner);
+    clReleaseMemObject(block.whole);
+    free(block.before);
+    free(block.after);
+}
+
+static const char *buffer_name(size_t number)
+{
+    static char name[MAX_NAME];
+    sprintf(name, "buffer %zu", number);
+    return name;
+}
+
+#ifdef _POSIX_VERSION
+/* A stray read changes no byte. It shows only as a fault, on a driver that works directly on host memory. */
+enum { GUARD = 1 << 26, MAX_GUARDED = 256 };
+static struct { char name[32]; uintptr_t start; size_t size; } guarded[MAX_GUARDED];
+static size_t guarded_count;
+
+/* Like `between_moats`, but the bytes end at an unreadable page, or begin at one if their alignment demands it. */
+static struct block between_guards(listing contents, size_t size, const char *name)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), open = (size + page - 1) / page * page;
+    unsigned char *start = mmap(NULL, open + 2 * GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    int failed = start == MAP_FAILED || mprotect(start + GUARD, open, PROT_READ | PROT_WRITE);
+    check(failed ? CL_OUT_OF_HOST_MEMORY : CL_SUCCESS, "mmap", CANNOT_RUN);
+    start += GUARD + (size % alignment ? 0 : open - size);
+    struct block block = {NULL, NULL, size, expand(contents, size, 0), NULL};
+    cl_int error;
+    block.inner = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, size, memcpy(start, block.before, size), &error);
+    check(error, "clCreateBuffer", CANNOT_RUN);
+    if (guarded_count < MAX_GUARDED) {
+        snprintf(guarded[guarded_count].name, sizeof guarded->name, "%.31s", name);
+        guarded[guarded_count].start = (uintptr_t)start;
+        guarded[guarded_count++].size = size;
+    }
+    return block;
+}
+
+static void on_access(int number, siginfo_t *info, void *unused)
+{
+    for (size_t g = 0; g < guarded_count; g++) {
+        long long offset = (long long)((uintptr_t)info->si_addr - guarded[g].start);
+        if (offset >= -GUARD && offset < (long long)guarded[g].size + GUARD) {
+            printf("FAULT: %s (%zu bytes), byte %lld: invalid access\n", guarded[g].name, guarded[g].size, offset);
+            _Exit(FAULT);
+        }
+    }
+    (void)unused;
+    on_signal(number);
+}
+#endif
+
+typedef struct block placement(listing contents, size_t size, const char *name);
+
+static void run(cl_program program, const struct launch *launch, placement *place)
+{
+    size_t count = 0;
+    while (launch->arguments[count].kind != END)
+        count++;
+    struct block *tables = allocate(count * sizeof *tables);
     cl_int error;
     cl_kernel kernel = clCreateKernel(program, launch->entry, &error);
     check(error, "clCreateKernel", CANNOT_RUN);
@@ -195,8 +272,8 @@ static void run(cl_program program, const struct launch *launch)
         unsigned char *bytes = argument->bytes ? expand(argument->bytes, argument->size, 0) : NULL;
         cl_mem pointer = argument->kind == BUFFER ? memory[argument->buffer].inner : NULL;
         if (argument->kind == TABLE) {
-            pointer = clCreateBuffer(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, argument->size, bytes, &error);
-            check(error, "clCreateBuffer", CANNOT_RUN);
+            tables[i] = place(argument->bytes, argument->size, "a table");
+            pointer = tables[i].inner;
         }
         if (argument->kind == VALUE || argument->kind == LOCAL)
             error = clSetKernelArg(kernel, i, argument->size, bytes);
@@ -206,30 +283,29 @@ static void run(cl_program program, const struct launch *launch)
         free(bytes);
     }
     watch(RUN_SECONDS);
+#ifdef _POSIX_VERSION
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_access, .sa_flags = SA_SIGINFO}, NULL);
+#endif
     const size_t *local = launch->local[0] ? launch->local : NULL;
     error = clEnqueueNDRangeKernel(queue, kernel, launch->dimensions, NULL, launch->global, local, 0, NULL, NULL);
     check(error, "clEnqueueNDRangeKernel", FAULT);
     check(clFinish(queue), "clFinish", FAULT);
+    for (size_t i = 0; i < count; i++)
+        if (tables[i].whole) {
+            download(tables[i]);
+            find_stray_writes(tables[i], "a table");
+            release(tables[i]);
+        }
+    free(tables);
     clReleaseKernel(kernel);
 }
 
-static void download(void)
+static void run_all(cl_program program, placement *place)
 {
-    for (size_t b = 0; buffers[b].before; b++) {
-        size_t size = buffers[b].size + 2 * moat;
-        cl_int error = clEnqueueReadBuffer(queue, memory[b].whole, CL_TRUE, 0, size, memory[b].after, 0, NULL, NULL);
-        check(error, "clEnqueueReadBuffer", FAULT);
-    }
-}
-
-static void release(void)
-{
-    for (size_t b = 0; buffers[b].before; b++) {
-        clReleaseMemObject(memory[b].inner);
-        clReleaseMemObject(memory[b].whole);
-        free(memory[b].before);
-        free(memory[b].after);
-    }
+    for (size_t b = 0; buffers[b].before; b++)
+        memory[b] = place(buffers[b].before, buffers[b].size, buffer_name(b));
+    for (const struct launch *launch = launches; launch->entry; launch++)
+        run(program, launch, place);
 }
 
 /* One element's bits, and how to read them. */
@@ -321,13 +397,12 @@ static void judge_destination(const struct destination *destination)
 
 static void judge(void)
 {
+    for (size_t b = 0; buffers[b].before; b++)
+        download(memory[b]);
     for (const struct destination *destination = destinations; destination->image.name; destination++)
         judge_destination(destination);
     for (size_t b = 0; buffers[b].before; b++)
-        for (size_t i = 0; i < buffers[b].size + 2 * moat; i++)
-            if (memory[b].after[i] != memory[b].before[i] && fault_count++ < MAX_SHOWN)
-                printf("buffer %zu (%zu bytes), byte %lld: stray write, 0x%02x became 0x%02x\n", b, buffers[b].size,
-                       (long long)i - (long long)moat, memory[b].before[i], memory[b].after[i]);
+        find_stray_writes(memory[b], buffer_name(b));
 }
 
 int main(int argc, char **argv)
@@ -341,17 +416,21 @@ int main(int argc, char **argv)
     open_device(argc > 1 && *argv[1] ? argv[1] : device_name);
     cl_program program = build(argc > 2 ? read_file(argv[2]) : join(source));
     for (int round = 0; round < ROUNDS; round++) {
-        upload();
-        for (const struct launch *launch = launches; launch->entry; launch++)
-            run(program, launch);
-        download();
+        run_all(program, between_moats);
         judge();
         if (fault_count) {
             printf("FAULT: %zu wrong elements or stray bytes\n", fault_count);
             _Exit(FAULT); /* no tidying up: a stray write may have damaged the driver's memory */
         }
-        release();
+        for (size_t b = 0; buffers[b].before; b++)
+            release(memory[b]);
     }
+#ifdef _POSIX_VERSION
+    cl_device_type type = 0;
+    clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    if (type & CL_DEVICE_TYPE_CPU)
+        run_all(program, between_guards);
+#endif
     puts("RIGHT: the fault does not show");
     return RIGHT;
 }
