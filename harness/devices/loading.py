@@ -9,16 +9,17 @@ from typing import Any
 
 import pyopencl as cl
 
+from clconform.harness.devices import quirks
 from clconform.harness.devices.protocol import Refusal
 from clconform.harness.devices.quirks import name_unknown_processor as name_unknown_processor
 
 
 def load_devices(library: str) -> list[cl.Device]:
-    os.environ.pop("PYOPENCL_HOME", None)  # or pyopencl's loader adds its own PoCL
     os.environ.pop("OCL_ICD_FILENAMES", None)
     with tempfile.TemporaryDirectory() as vendors:
         Path(vendors, "driver.icd").write_bytes(os.fsencode(library) + b"\n")
         os.environ["OCL_ICD_VENDORS"] = vendors + os.sep
+        quirks.hide_bundled_driver(Path(vendors))
         try:
             platforms = cl.get_platforms()
         except cl.Error:

@@ -89,6 +89,12 @@ def fill_oclgrind_local_memory(library: str, filling: Callable[[], int]) -> None
     _replace_function(table + place * _WORD, prototype, allocated)
 
 
+def hide_bundled_driver(empty_home: Path) -> None:
+    """pyopencl's loader adds the drivers in $PYOPENCL_HOME/.libs, and older releases crash if that is unset."""
+    (empty_home / ".libs").mkdir()
+    os.environ["PYOPENCL_HOME"] = str(empty_home)
+
+
 def plain_program(context: "cl.Context", source: str) -> Any:
     """pyopencl's public Program adds build options, a cache and generated code, all of which would be under test."""
     from pyopencl import _cl

@@ -25,7 +25,7 @@ NEVER_WRITTEN = "never written"
 WRONG_VALUE = "wrong value"
 DEATHS = ("crash", "timeout", "build-error")  # the last is OpenCV's, which builds as it goes
 # The gravest first.
-KINDS = (*DEATHS, INVALID_ACCESS, DATA_RACE, "unset memory", OUTSIDE, SOURCE, MASKED_OFF, NEVER_WRITTEN, WRONG_VALUE)
+KINDS = (*DEATHS, OUTSIDE, INVALID_ACCESS, DATA_RACE, "unset memory", SOURCE, MASKED_OFF, NEVER_WRITTEN, WRONG_VALUE)
 STRAY = frozenset((OUTSIDE, SOURCE))
 
 

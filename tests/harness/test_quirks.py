@@ -2,6 +2,8 @@
 
 import ctypes
 import mmap
+import os
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -51,3 +53,9 @@ def test_limits_belong_to_their_driver():
     assert [quirks.largest_batch(device(platform=name)) for name in ("rusticl", "NVIDIA CUDA")] == [4, None]
     devices = [SimpleNamespace(platform=SimpleNamespace(name=name)) for name in ("rusticl", "NVIDIA CUDA")]
     assert [quirks.reports_launches_late(each) for each in devices] == [True, False]
+
+
+def test_pyopencls_loader_is_given_a_home_with_no_driver(monkeypatch, tmp_path):
+    monkeypatch.setenv("PYOPENCL_HOME", "elsewhere")
+    quirks.hide_bundled_driver(tmp_path)
+    assert list(Path(os.environ["PYOPENCL_HOME"], ".libs").iterdir()) == []
