@@ -11,7 +11,6 @@ import pyopencl as cl
 
 from clconform.harness.devices import quirks
 from clconform.harness.devices.protocol import Refusal
-from clconform.harness.devices.quirks import name_unknown_processor as name_unknown_processor
 
 
 def load_devices(library: str) -> list[cl.Device]:

@@ -22,6 +22,6 @@ class Output:
 
     buffers: list[Array]
     overrun: tuple[int, int] | None = None  # a buffer's number, and the offset of a changed byte outside it
-    diagnostics: Any = field(default_factory=list)  # a list[Diagnostic], or Oclgrind's text from an OpenCV process
+    diagnostics: Any = field(default_factory=list)  # a list[Diagnostic]
     unsupported: str = ""  # why Oclgrind cannot run the kernel
     skipped: str = ""  # why the code under test did not run

@@ -1,6 +1,6 @@
 """What a child process and its parent say to each other. Children import this, so it stays light."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 Region = tuple[int, int]  # the start and length of a buffer in shared memory
 
@@ -63,9 +63,6 @@ class KernelParameter(NamedTuple):
     access: str = ""  # of an image object: read_only, write_only or read_write
 
 
-Parameter = KernelParameter
-
-
 class Kernel(NamedTuple):
     parameters: list[KernelParameter] | None  # None if the driver does not say
     arity: int
@@ -79,7 +76,6 @@ RefusalKind = Literal["build", "usage", "resources", "driver"]
 class Refusal(Exception):
     """The child could not do as asked."""
 
-    def __init__(self, kind: RefusalKind | Any, text: str) -> None:
+    def __init__(self, kind: RefusalKind, text: str) -> None:
         super().__init__(kind, text)
-        self.kind: RefusalKind = kind
-        self.text = text
+        self.kind, self.text = kind, text

@@ -9,7 +9,6 @@ import numpy as np
 
 from clconform.harness.cases.case import Case
 from clconform.harness.devices.arena import Output
-from clconform.harness.devices.oclgrind import read_findings
 from clconform.harness.engine.diagnosis import symptoms
 from clconform.harness.engine.expectation import Band, Expectation
 from clconform.reference.accuracy.rounding import bits, signalling
@@ -94,8 +93,7 @@ class Judge:
                 _stray(case, Byte(number, offset), judgement)
         if output.overrun:
             judgement.faults.setdefault(OUTSIDE, Byte(*output.overrun))
-        found = output.diagnostics
-        for diagnostic in read_findings(found).diagnostics if isinstance(found, str) else found:
+        for diagnostic in output.diagnostics:
             judgement.faults.setdefault(diagnostic.kind, diagnostic.text)
         return judgement
 
