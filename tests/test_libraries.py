@@ -49,7 +49,7 @@ def test_opencv_runs_on_the_bundled_driver(tmp_path):
 
 def test_a_suite_runs_under_pytest(tmp_path):
     plugin = ["-p", "clconform.harness.plugin.hooks", "--cl-device", DEVICE]
-    suite = ["--pyargs", "clconform.suites.test_flip", "-k", "flip_cols and 8UC3"]
+    suite = ["--pyargs", "clconform.suites.test_flip", "-k", "flip_cols"]
     done = run(sys.executable, "-m", "pytest", *plugin, *suite, cwd=tmp_path)
     assert done.status == 0
     assert {result["status"] for result in done.results().values()} == {"pass"}
