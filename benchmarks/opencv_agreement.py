@@ -11,22 +11,29 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 
-from clconform.harness.cases.case import Limits, Variant
-from clconform.harness.cases.coverage import Coverage, cases
-from clconform.harness.engine.expectation import Expectation
-from clconform.harness.engine.plan import Test, plan, require_known_names
-from clconform.harness.engine.reference import Reference
-from clconform.harness.engine.settings import Settings
+from clconform.harness.cases.coverage import Coverage, drawn_cases, fixed_cases
+from clconform.harness.cases.limits import Limits
+from clconform.harness.cases.variant import Variant
 from clconform.harness.opencv.process import OpenCVProcess
-from clconform.harness.targets.target import load_target
+from clconform.harness.plan.selection import require_known_names
+from clconform.harness.plan.settings import DEFAULT_MEMORY_LIMIT, Settings
+from clconform.harness.plan.target import load_target
+from clconform.harness.plan.tests import Test, plan
+from clconform.harness.run.checkers import opencv_checker
+from clconform.harness.run.explain import describe_conflict
+from clconform.harness.run.run_cases import Room, run_cases
+from clconform.harness.run.supervisor import Supervisor
 from clconform.reference.accuracy.traits import IEEE
+from clconform.reference.operation import Maths
 from clconform.reports.errors import CannotRun
 
 _ANY_LAYOUT = Limits("channel", "also")
 # These vary sizes and work-groups, which bring OpenCV no new values.
-_HUGE = Coverage.LARGE | Coverage.EXTREME
+_HUGE = Coverage.WORK_GROUPS | Coverage.LARGE | Coverage.EXTREME
+_ROOM = Room(DEFAULT_MEMORY_LIMIT * 2**20, 2**31)
 
 
 @dataclass
@@ -42,18 +49,19 @@ class Agreement:
         self, process: OpenCVProcess, tests: Iterable[Test], seed: int, extra: Coverage = Coverage.DRAWN_ONLY
     ) -> None:
         for test in tests:
-            reference = Reference(process, test.variant)
-            coverage = (test.coverage | extra) & ~_HUGE
-            expectations = []
-            for case in cases(test.variant, _ANY_LAYOUT, coverage, seed, test.examples):
-                expectations.append(Expectation(case, IEEE))
-                expectations[-1].poison()
-                self.elements += sum(dst.rows * dst.cols * dst.type.channels for dst in case.destinations)
-            reference.check(expectations)
+            variant, coverage = test.variant, (test.coverage | extra) & ~_HUGE
+            opencv = Supervisor(opencv_checker(process, variant, _ANY_LAYOUT, Maths.of(variant.signature, IEEE)))
+            fixed, drawn = (
+                fixed_cases(variant, _ANY_LAYOUT, coverage),
+                drawn_cases(variant, _ANY_LAYOUT, seed, test.examples),
+            )
+            run_cases(chain(fixed, drawn), opencv, None, _ROOM)
+            score = opencv.score
             self.tests += 1
-            self.excused += reference.allowances
-            if reference.conflict:
-                self.conflicts[f"{test.variant.id}, seed {seed}"] = reference.conflict
+            self.elements += score.total.elements
+            self.excused.update(score.excused)
+            if score.kinds or score.unexplained:
+                self.conflicts[f"{variant.id}, seed {seed}"] = describe_conflict(opencv, process.version, Counter())
 
 
 def planned(settings: Settings) -> list[Test]:
@@ -61,7 +69,7 @@ def planned(settings: Settings) -> list[Test]:
     require_known_names(settings, {})
     found: dict[Variant, Test] = {}
     for test in plan(load_target(settings), settings):
-        variant = Variant(test.variant.operation, test.variant.signature)
+        variant = replace(test.variant, path="")
         found.setdefault(variant, test).coverage |= test.coverage
     return list(found.values())
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from clconform.reference.allowances.documented import DOCUMENTED
 from clconform.reference.allowances.opencv_cpu import CPU_ALLOWANCES, CPU_GAPS
 from clconform.reference.catalogue import CATALOGUE, FAMILIES
-from clconform.reference.pixels import DEPTHS
+from clconform.reference.depths import USUAL_DEPTHS
 
 NOTICE = "<!-- Written by docs/generate.py. Change the records in reference/, and run it. -->"
 
@@ -21,7 +21,7 @@ def operation_row(op):
     return [
         f"`{op.name}`",
         f"`{op.formula}`" + (", where the mask is set" if op.masked else ""),
-        "every mix" if op.signatures[0].mixed else "all" if len(depths) == len(DEPTHS) else " ".join(depths),
+        "every mix" if op.signatures[0].mixed else "all" if len(depths) == len(USUAL_DEPTHS) else " ".join(depths),
         " ".join(sorted({str(pixel.channels) for pixel in first})),
         ", ".join(param.name for param in op.params),
     ]
@@ -31,11 +31,11 @@ def operations():
     parts = [
         f"{NOTICE}\n# Operations",
         f"There are {len(CATALOGUE)}. `a` and `b` are the sources. Depths and channels are the first source's; "
-        f'"all" is {", ".join(DEPTHS)}. Parameters are listed in the order in which a kernel takes them. '
+        f'"all" is {", ".join(USUAL_DEPTHS)}. Parameters are listed in the order in which a kernel takes them. '
         "A `scalar` has one value for each channel. Integer results round half to even and saturate, and "
         "integer x / 0 is 0.",
-        "The source of a `_parent` border is the parent image, and the ROI lies `margin_*` pixels inside its "
-        "edges. The source of NV12 is one 8UC1 image: the Y rows, then half as many rows of U, V pairs.",
+        "A `_parent` border reads the pixels of the image that its ROI was cut from. "
+        "The source of NV12 is one 8UC1 image: the Y rows, then half as many rows of U, V pairs.",
     ]
     for family in FAMILIES:
         rows = [operation_row(op) for op in CATALOGUE.values() if op.family == family]

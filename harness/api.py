@@ -1,36 +1,58 @@
 """The public Python API. docs/bindings.md shows how to use it."""
 
-from clconform.harness.cases.case import Buffer, Case, Image, Variant
+from clconform.harness.bindings.binding import Binding
+from clconform.harness.bindings.launch import SLOT, Launch, Program, standard_arguments, vector
+from clconform.harness.cases.case import Buffer, Case, Image
+from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.protocol import Local, Table
 from clconform.harness.plugin.suite import conformance_tests
-from clconform.harness.targets.binding import SLOT, Binding, Launch, Program, standard_arguments, vector
 from clconform.reference.accuracy import functions
 from clconform.reference.accuracy.accepted import Accepted, saturate
 from clconform.reference.accuracy.interval import Interval, within_ulps
 from clconform.reference.catalogue import CATALOGUE
-from clconform.reference.operation import Maths, Operation, Param, signatures
-from clconform.reference.pixels import PixelType, vector_name
+from clconform.reference.footprints import ELEMENT, PIXEL, WHOLE, Mapped, Window
+from clconform.reference.operands import Border, Operand, Region, Role, Values
+from clconform.reference.operation import FIXED_ORDER, Maths, Operation
+from clconform.reference.params import Choice, Int, NumberArray, Param, PerChannel, Real
+from clconform.reference.pixels import PixelType, Signature, signatures, vector_name
 from clconform.reports.errors import CannotRun
 
 __all__ = [
     "CATALOGUE",
+    "ELEMENT",
+    "FIXED_ORDER",
+    "PIXEL",
     "SLOT",
+    "WHOLE",
     "Accepted",
     "Binding",
+    "Border",
     "Buffer",
     "CannotRun",
     "Case",
+    "Choice",
     "Image",
+    "Int",
     "Interval",
     "Launch",
     "Local",
+    "Mapped",
     "Maths",
+    "NumberArray",
+    "Operand",
     "Operation",
     "Param",
+    "PerChannel",
     "PixelType",
     "Program",
+    "Real",
+    "Region",
+    "Role",
+    "Signature",
     "Table",
+    "Values",
     "Variant",
+    "Window",
     "conformance_tests",
     "functions",
     "saturate",

@@ -1,65 +1,24 @@
 """The record that defines an operation."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from functools import cached_property
+from string import ascii_lowercase
+from typing import Any
 
 import numpy as np
 
 from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.accuracy.interval import Interval
 from clconform.reference.accuracy.traits import Traits
-from clconform.reference.pixels import CHANNELS, DEPTHS, Array, DType, PixelType, Signature
+from clconform.reference.depths import DEPTHS, Array, DType
+from clconform.reference.footprints import PIXEL, WHOLE, Footprint, Pointwise
+from clconform.reference.operands import Operand, Params, Role
+from clconform.reference.params import Parameter
+from clconform.reference.pixels import PixelType, Signature, labelled
 
-# A scalar has one value for each channel. Every other parameter is one number.
-Params = Mapping[str, Any]
-Size = tuple[int, int]
 Answer = Array | Interval | Accepted
 Model = Callable[..., Answer | tuple[Answer, ...]]
-
-
-@dataclass(frozen=True)
-class Param:
-    """A run-time parameter. The `edges` are always tried, and shrinking moves towards the first."""
-
-    name: str
-    kind: Literal["real", "int", "scalar"] = "real"
-    edges: tuple[float, ...] = (1, 0.5, -1, 0, 0.7, 1 / 255, 300.5)
-    low: float = -1e10
-    high: float = 1e10
-
-
-# Channel c takes the c-th edge after the chosen one. Integer images get no NaN.
-SCALAR = Param(
-    "scalar",
-    "scalar",
-    edges=(0, 0.5, -1, 1.5, 300, -40000, 65535, 2**31 - 1, -(2**31), 3e9, np.inf, -0.0, np.nan, 2),
-    low=-np.inf,
-    high=np.inf,
-)
-
-
-class Shape:
-    """How image sizes follow from a case's rows and columns. By default they all have that size."""
-
-    def source(self, rows: int, cols: int, params: Params) -> Size:
-        return rows, cols
-
-    def destination(self, rows: int, cols: int, params: Params) -> Size:
-        return rows, cols
-
-    def crop(self, pixels: Array, top: int, left: int, rows: int, cols: int, params: Params) -> Array:
-        """The part of a source that a smaller case keeps."""
-        height, width = self.source(rows, cols, params)
-        return pixels[top : top + height, left : left + width]
-
-    def showing(self, colours: Array, channels: int) -> Array:
-        """A source that shows every one of a (rows, cols, 3) block of colours, whose first channel runs fastest."""
-        return np.dstack([colours, colours[..., :1]])[..., :channels]
-
-
-SAME_SIZE = Shape()
-
 
 # In `Maths.calls`, beside the names of built-ins: the kernel's operators come in the order that the manual gives.
 FIXED_ORDER = "fixed order"
@@ -74,6 +33,12 @@ class Maths:
     work: DType
     # The OpenCL C built-ins that the kernel is known to compute with. A model then allows no other formula.
     calls: frozenset[str] = frozenset()
+    # The rows of the destination that are wanted. Only a model with a `Mapped` footprint is asked for some alone.
+    rows: slice = field(default_factory=lambda: slice(None))
+
+    @classmethod
+    def of(cls, signature: Signature, traits: Traits) -> "Maths":
+        return cls(signature, traits, DEPTHS[signature.working_depth].dtype)
 
     def for_cpu_opencv(self) -> "Maths":
         """The rules for CPU OpenCV, which is no OpenCL kernel. If they equal these, the answers can be shared."""
@@ -90,28 +55,84 @@ class Maths:
         return self.signature.destinations[0].dtype
 
 
+@dataclass(frozen=True)
+class OpenCVCall:
+    """How OpenCV computes an operation."""
+
+    # Python, over `cv2`, the operands and parameters by name, and `dtype`, the first destination's depth.
+    expression: str
+    # A regular expression for the name of the OpenCL kernel that does the work, and its OP_ macro if it has one.
+    # Helper kernels that fill, copy or convert must not match.
+    kernel: str = r"KF OP_\w+"
+    # It reaches the part of OpenCV that decides which operand is a scalar, and so misreads the smallest images.
+    guesses_scalars: bool = False
+    # OpenCV promises only to use a scalar that is the same in every channel.
+    same_in_every_channel: bool = False
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Operation:
     """What an operation means.
 
-    `model(maths, *sources, **params)` gets arrays of shape (rows, cols, channels) and returns, for each
-    destination, an array (the exact answer, saturated for you), an `Interval` or an `Accepted`.
-    `opencv` is a Python expression over `cv2`, the images (`a`, `b`, `mask`, `dst`, `dst2`), `dtype` and
-    the parameters.
+    `model(maths, *sources, **params)` gets arrays of shape (rows, cols, channels): the sources, and then the first
+    values of any in-out images. It returns, for each destination, an array (the exact answer, saturated for you),
+    an `Interval` or an `Accepted`.
     """
 
     name: str
     model: Model
     signatures: Sequence[Signature]
+    # Only those need be listed that are not plain sources `a`, `b`... or destinations `dst`, `dst2`...
+    operands: Sequence[Operand] = ()
+    params: Sequence[Parameter] = ()
+    footprint: Footprint = WHOLE
+    opencv: OpenCVCall | str | None = None
     family: str = "custom"
     formula: str = ""
-    opencv: str | None = None
-    params: tuple[Param, ...] = ()
-    masked: bool = False
-    pointwise: bool = False  # each pixel depends on the same pixel of the sources alone
-    shape: Shape = field(default=SAME_SIZE)
+    computes: bool = True  # false if it only moves, selects or combines bits, so that nothing can be misrounded
+    routine: str = ""  # names its wrong values in findings, if it shares no code with the rest of its family
+    masked: bool = False  # short for an operand called `mask`
+    pointwise: bool = False  # short for the footprint PIXEL
 
-    def accepted(self, maths: Maths, sources: Sequence[Array], params: Params) -> list[Accepted]:
+    def __post_init__(self) -> None:
+        def normalise(name: str, value: object) -> None:
+            object.__setattr__(self, name, value)
+
+        normalise("signatures", labelled(self.signatures))
+        normalise("footprint", PIXEL if self.pointwise and self.footprint is WHOLE else self.footprint)
+        normalise("pointwise", isinstance(self.footprint, Pointwise))
+        normalise("masked", self.masked or bool(self._listed(Role.MASK)))
+        if not self.signatures or not all(each.destinations for each in self.signatures):
+            raise ValueError(f"{self.name} needs at least one signature, and a destination in each")
+        names = [operand.name for operand, _ in self.typed_operands(self.signatures[0])]
+        names += [param.name for param in self.params]
+        if len(set(names)) < len(names) or not all(name.isidentifier() for name in names):
+            raise ValueError(f"the operands and parameters of {self.name} need names that differ and are identifiers")
+
+    @cached_property
+    def opencv_call(self) -> OpenCVCall | None:
+        return OpenCVCall(self.opencv) if isinstance(self.opencv, str) else self.opencv
+
+    def _listed(self, *roles: Role) -> list[Operand]:
+        return [operand for operand in self.operands if operand.role in roles]
+
+    def typed_operands(self, signature: Signature) -> list[tuple[Operand, PixelType]]:
+        """The sources, the mask, the destinations and then any scratch images, each with its type."""
+        sources, destinations = self._listed(Role.IN), self._listed(Role.OUT, Role.IN_OUT)
+        sources += [Operand(ascii_lowercase[index]) for index in range(len(sources), len(signature.sources))]
+        destinations += [
+            Operand(f"dst{index + 1 if index else ''}", Role.OUT)
+            for index in range(len(destinations), len(signature.destinations))
+        ]
+        masks = self._listed(Role.MASK) or [Operand("mask", Role.MASK, destinations[0].size)] * self.masked
+        return [
+            *zip(sources, signature.sources, strict=False),
+            *((mask, PixelType.parse(mask.type)) for mask in masks),
+            *zip(destinations, signature.destinations, strict=False),
+            *((scratch, PixelType.parse(scratch.type)) for scratch in self._listed(Role.SCRATCH)),
+        ]
+
+    def accepted(self, maths: Maths, sources: Sequence[Any], params: Params) -> list[Accepted]:
         """The right answers for each destination."""
         with np.errstate(all="ignore"):
             return as_accepted(self.model(maths, *sources, **params), maths.signature)
@@ -132,23 +153,3 @@ def _for_image(answer: object, dtype: DType) -> Accepted:
     if not isinstance(answer, Accepted):
         raise ValueError(f"a model must give a NumPy array, an Interval or an Accepted, not {type(answer).__name__}")
     return answer.for_image(dtype, answer.lo.shape)
-
-
-def signatures(
-    depths: Iterable[str] = DEPTHS,
-    channels: Sequence[int] = CHANNELS,
-    *,
-    sources: int = 1,
-    destinations: int = 1,
-    to_depth: str | None = None,
-    to_channels: int | None = None,
-) -> list[Signature]:
-    """One signature for each depth and channel count. Destinations match the sources unless told otherwise."""
-    return [
-        Signature(
-            (PixelType(depth, count),) * sources,
-            (PixelType(to_depth or depth, to_channels or count),) * destinations,
-        )
-        for depth in depths
-        for count in channels
-    ]

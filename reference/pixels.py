@@ -1,32 +1,15 @@
-"""Depths and pixel types, in OpenCV's names."""
+"""Pixel types, and the types of an operation's images."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
 
 import numpy as np
-import numpy.typing as npt
 
-Array = npt.NDArray[Any]
-DType = np.dtype[Any]
+from clconform.reference.depths import DEPTHS, USUAL_DEPTHS, DType
 
-
-class Depth(NamedTuple):
-    dtype: DType
-    c_name: str
-
-
-DEPTHS = {
-    "8U": Depth(np.dtype(np.uint8), "uchar"),
-    "8S": Depth(np.dtype(np.int8), "char"),
-    "16U": Depth(np.dtype(np.uint16), "ushort"),
-    "16S": Depth(np.dtype(np.int16), "short"),
-    "32S": Depth(np.dtype(np.int32), "int"),
-    "32F": Depth(np.dtype(np.float32), "float"),
-    "64F": Depth(np.dtype(np.float64), "double"),
-}
-FLOAT_DEPTHS = ("32F", "64F")
 CHANNELS = (1, 2, 3, 4)
 
 
@@ -41,6 +24,12 @@ class PixelType:
 
     depth: str
     channels: int
+
+    def __post_init__(self) -> None:
+        if self.depth not in DEPTHS:
+            raise ValueError(f"{self.depth!r} is not one of the depths {', '.join(DEPTHS)}")
+        if self.channels not in CHANNELS:
+            raise ValueError(f"a pixel has 1 to 4 channels, not {self.channels!r}")
 
     @classmethod
     def parse(cls, text: str) -> "PixelType":
@@ -61,9 +50,9 @@ class PixelType:
         """Bytes in one pixel. Three channels are packed, unlike OpenCL's 3-vectors."""
         return self.dtype.itemsize * self.channels
 
-    @property
+    @cached_property
     def is_float(self) -> bool:
-        return self.depth in FLOAT_DEPTHS
+        return self.dtype.kind == "f"
 
     @property
     def c_channel(self) -> str:
@@ -76,19 +65,21 @@ class PixelType:
 
 @dataclass(frozen=True)
 class Signature:
-    """The types of an operation's images."""
+    """The types of an operation's sources and destinations."""
 
     sources: tuple[PixelType, ...]
     destinations: tuple[PixelType, ...]
-    # Set where the first source's type does not settle the others, as in `8UC3-16S-to-32F`.
-    mixed: bool = False
+    # Its name in test ids. An operation fills this in, since it must differ from the operation's others.
+    label: str = field(default="", compare=False)
 
-    @cached_property
-    def label(self) -> str:
-        first, *others = self.sources
-        if not self.mixed:
-            return str(first)
-        return "-".join([str(first), *(other.depth for other in others), "to", self.destinations[0].depth])
+    @property
+    def mixed(self) -> bool:
+        """Whether the first image's type does not settle the others, as in `8UC3-16S-to-32F`."""
+        return "-" in self.label
+
+    @property
+    def first(self) -> PixelType:
+        return (self.sources or self.destinations)[0]
 
     @cached_property
     def depths(self) -> frozenset[str]:
@@ -96,9 +87,55 @@ class Signature:
 
     @cached_property
     def working_depth(self) -> str:
-        """The float depth that arithmetic is done in: the narrowest that holds every image's values."""
-        return "64F" if self.depths & {"32S", "64F"} else "32F"
+        """The float depth that arithmetic is done in: single precision if that holds every image's values."""
+        return "32F" if all(np.can_cast(DEPTHS[depth].dtype, np.float32) for depth in self.depths) else "64F"
 
     @cached_property
     def integer_sources(self) -> bool:
         return not any(source.is_float for source in self.sources)
+
+
+def labelled(given: Iterable[Signature]) -> tuple[Signature, ...]:
+    """Give each signature the shortest label that tells it from the others."""
+    listed = list(dict.fromkeys(given))
+    if all(each.label for each in listed) and len({each.label for each in listed}) == len(listed):
+        return tuple(listed)
+    firsts = Counter(each.first for each in listed)
+    labels = [
+        str(each.first) if firsts[each.first] == 1 or len({*each.sources, *each.destinations}) == 1 else _by_depth(each)
+        for each in listed
+    ]
+    counts = Counter(labels)
+    return tuple(
+        replace(each, label=label if counts[label] == 1 else _in_full(each))
+        for each, label in zip(listed, labels, strict=True)
+    )
+
+
+def _by_depth(signature: Signature) -> str:
+    others = [source.depth for source in signature.sources[1:]]
+    return "-".join([str(signature.first), *others, "to", signature.destinations[0].depth])
+
+
+def _in_full(signature: Signature) -> str:
+    return "-".join([*map(str, signature.sources or [signature.first]), "to", *map(str, signature.destinations)])
+
+
+def signatures(
+    depths: Iterable[str] = USUAL_DEPTHS,
+    channels: Sequence[int] = CHANNELS,
+    *,
+    sources: int = 1,
+    destinations: int = 1,
+    to_depth: str | None = None,
+    to_channels: int | None = None,
+) -> list[Signature]:
+    """One signature for each depth and channel count. Destinations match the sources unless told otherwise."""
+    return [
+        Signature(
+            (PixelType(depth, count),) * sources,
+            (PixelType(to_depth or depth, to_channels or count),) * destinations,
+        )
+        for depth in depths
+        for count in channels
+    ]

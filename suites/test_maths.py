@@ -2,4 +2,4 @@
 
 from clconform.harness.plugin.suite import family_tests
 
-test_maths = family_tests("maths")
+test_maths = family_tests("maths", slow=True)

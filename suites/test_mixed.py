@@ -2,4 +2,4 @@
 
 from clconform.harness.plugin.suite import family_tests
 
-test_mixed = family_tests("mixed")
+test_mixed = family_tests("mixed", slow=True)

@@ -6,21 +6,16 @@ import struct
 import numpy as np
 from msgspec.structs import replace
 
-from clconform.reports.records import (
-    FAILING,
-    FORMAT_VERSION,
-    Argument,
-    Device,
-    Expected,
-    Failure,
-    KernelCall,
-    Launch,
+from clconform.reports.formats.records import FAILING, REPORT_VERSION, Device, Failure, Report, Result, Run
+from clconform.reports.formats.saved_case import (
+    CASE_VERSION,
+    ExpectedValues,
     Packed,
     Range,
-    Report,
-    Result,
-    Run,
+    SavedArgument,
     SavedCase,
+    SavedInvocation,
+    SavedLaunch,
     View,
 )
 
@@ -63,6 +58,7 @@ def run(**changes):
         profile="quick",
         seed=7,
         examples=20,
+        full_strength=True,
         code="c0de",
         versions=versions,
         started="2026-01-01T00:00:00",
@@ -93,7 +89,7 @@ def result(id="add-8UC3", status="pass", cause="wrong value", message="got 4, ex
 def report(*results, **changes):
     usual = Report(
         format="clconform-report",
-        version=FORMAT_VERSION,
+        version=REPORT_VERSION,
         complete=True,
         device=device(),
         run=run(),
@@ -172,11 +168,13 @@ def copy_case(pixels, *, ranges=None, mask=None, padding=5, source="", damage=No
         damage(after, written)
 
     rows, cols, _ = pixels.shape
-    arguments = [each for view in views for each in (Argument(buffer=view.buffer), *_ints(view.step, view.offset))]
-    launch = Launch(entry="copy", arguments=arguments + _ints(rows, cols), global_size=[cols, rows], local_size=None)
+    arguments = [each for view in views for each in (SavedArgument(buffer=view.buffer), *_ints(view.step, view.offset))]
+    launch = SavedLaunch(
+        entry="copy", arguments=arguments + _ints(rows, cols), global_size=[cols, rows], local_size=None
+    )
     usual = SavedCase(
         format="clconform-case",
-        version=FORMAT_VERSION,
+        version=CASE_VERSION,
         id=f"copy-{views[0].type}",
         op="copy",
         type=views[0].type,
@@ -186,12 +184,12 @@ def copy_case(pixels, *, ranges=None, mask=None, padding=5, source="", damage=No
         sources=[views[0]],
         destinations=[views[-1]],
         mask=None if mask is None else views[1],
-        expected=[Expected(ideal=packed(pixels), ranges=ranges or [accepted(pixels)])],
+        expected=[ExpectedValues(ideal=packed(pixels), ranges=ranges or [accepted(pixels)])],
         after=[packed(buffer) for buffer in after],
-        kernel=KernelCall(source=Packed.of(source.encode()), options=[], launches=[launch]),
+        kernel=SavedInvocation(source=Packed.of(source.encode()), options=[], launches=[launch]),
     )
     return replace(usual, **changes)
 
 
 def _ints(*values):
-    return [Argument(value=struct.pack("<i", value)) for value in values]
+    return [SavedArgument(value=struct.pack("<i", value)) for value in values]

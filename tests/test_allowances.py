@@ -8,8 +8,8 @@ from clconform.reference.accuracy.traits import IEEE
 from clconform.reference.allowances.allowance import Claim
 from clconform.reference.allowances.documented import DOCUMENTED
 from clconform.reference.catalogue import CATALOGUE
+from clconform.reference.depths import DEPTHS
 from clconform.reference.operation import Maths
-from clconform.reference.pixels import DEPTHS
 
 MAX, MIN, INF, NAN = 2**31 - 1, -(2**31), np.inf, np.nan
 

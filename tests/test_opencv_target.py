@@ -6,10 +6,10 @@ from support import DEVICE, clconform
 
 from clconform.harness.devices import drivers
 from clconform.harness.opencv.protocol import Outcome
-from clconform.harness.opencv.target import opencv_subjects, reason_not_judged
+from clconform.harness.opencv.target import declined
+from clconform.reference.catalogue import CATALOGUE
 
 RELEASE = ".".join(cv2.__version__.split(".")[:2])
-SUBJECTS = {subject.operation.name: subject for subject in opencv_subjects()}
 
 
 def run_opencv(*selection, cwd, device=DEVICE, env=None):
@@ -57,8 +57,8 @@ def test_a_fallback_is_not_a_pass(tmp_path):
     ],
 )
 def test_a_helper_kernel_proves_nothing(op, kernels, judged):
-    reason = reason_not_judged(SUBJECTS[op], Outcome(kernels=kernels))
-    assert reason == "" if judged else "on the CPU" in reason
+    answer = declined(CATALOGUE[op].opencv_call, Outcome(kernels=kernels))
+    assert (answer and answer.status) == (None if judged else "not-offloaded")
 
 
 def test_a_failed_build_is_a_finding_with_its_log(tmp_path):

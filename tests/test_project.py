@@ -1,6 +1,6 @@
 """The project's own shape: its layers, its generated pages, and how it installs."""
 
-import re
+import ast
 import shutil
 import subprocess
 import sys
@@ -9,15 +9,16 @@ import sysconfig
 import pytest
 from support import DEVICE, ROOT, clconform, run
 
+from clconform.reference.catalogue import CATALOGUE, FAMILIES
 from docs.generate import PAGES
 
 
-@pytest.mark.parametrize("layer", ["reference", "reports"])
-def test_a_base_layer_imports_no_other(layer):
-    texts = [path.read_text() for path in (ROOT / layer).rglob("*.py")]
-    assert {name for text in texts for name in re.findall(r"^ *(?:from|import) clconform\.(\w+)", text, re.M)} == {
-        layer
-    }
+def test_the_harness_and_the_reports_name_no_family_or_operation():
+    # Ordinary words of the code that are also the names of operations.
+    names = (CATALOGUE.keys() | set(FAMILIES)) - {"min", "max", "log", "border", "merge", "sum", "split"}
+    for path in (*(ROOT / "harness").rglob("*.py"), *(ROOT / "reports").rglob("*.py")):
+        texts = {node.value for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Constant)}
+        assert not texts & names, path
 
 
 @pytest.mark.parametrize("name", PAGES)

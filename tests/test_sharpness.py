@@ -5,6 +5,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from sample_cases import factory_for, recipes, variant_of
 from support import DEVICE
 
 from benchmarks.sharpness.corpus import SPECIMENS
@@ -12,14 +13,10 @@ from benchmarks.sharpness.mutants import EQUIVALENT
 from benchmarks.sharpness.runner import Runner
 from benchmarks.sharpness.specimen import HARMLESS, Kind
 from benchmarks.sharpness.table import line
-from clconform.harness.cases import shapes, sweeps
-from clconform.harness.cases.case import Limits, Variant
-from clconform.harness.cases.coverage import Coverage, cases
-from clconform.harness.cases.dealer import Dealer
-from clconform.harness.cases.parameters import fitted
+from clconform.harness.cases import large, sweeps
+from clconform.harness.cases.limits import Limits
 from clconform.harness.devices import drivers
-from clconform.reference.catalogue import CATALOGUE
-from clconform.reference.operation import SCALAR
+from clconform.reference.params import SCALAR, Context
 
 BY_NAME = {specimen.name: specimen for specimen in SPECIMENS}
 SEEDS = [1]  # not the default, which every other test uses
@@ -40,11 +37,6 @@ def simulate():
     if not any(driver.origin == "oclgrind" for driver in drivers.optional()):
         pytest.skip("Oclgrind is not installed")
     yield from measured(["oclgrind"])
-
-
-def variant_of(op, label):
-    [signature] = [each for each in CATALOGUE[op].signatures if each.label == label]
-    return Variant(CATALOGUE[op], signature)
 
 
 def test_the_corpus_has_every_kind_and_no_stale_label():
@@ -94,9 +86,9 @@ def test_a_stray_read_at_one_width_is_caught(simulate):
     [("add_masked", "16UC3"), ("compare_gt", "64FC4"), ("border_wrap_parent", "16SC2"), ("nv12_to_bgra", "8UC1")],
 )
 def test_cases_keep_the_conventions_promises(op, label):
-    for case in cases(variant_of(op, label), Limits(), Coverage.DEEP, seed=0, examples=100):
-        assert not case.in_place
-        for image in case.images:
+    for recipe in recipes(variant_of(op, label), examples=100):
+        assert recipe.geometry.alias is None
+        for image in recipe.images:
             unit = image.type.dtype.itemsize if image.type.channels == 3 else image.type.size
             assert image.offset % unit == image.step % unit == 0
             assert max(image.step, image.rows, image.cols) < 2**23
@@ -106,7 +98,7 @@ def test_cases_keep_the_conventions_promises(op, label):
 @pytest.mark.parametrize(("op", "label"), [("add_masked", "16UC2"), ("nv12_to_bgr", "8UC1")])
 def test_far_offsets_and_long_steps_are_odd(op, label, align):
     limits = Limits(align)
-    *_, far, long = shapes.large(Dealer(variant_of(op, label), limits, 0, "large"))
+    *_, far, long = large.narrow_indices(factory_for(op, label, limits))
     assert all(image.offset > 2**24 for image in far.images)
     assert all(3 * image.step > 2**24 for image in long.images)
     for image in far.images + long.images:
@@ -118,7 +110,8 @@ def test_far_offsets_and_long_steps_are_odd(op, label, align):
 def test_sweeps_put_every_16_bit_value_in_every_channel_of_every_operand(op, label):
     variant = variant_of(op, label)
     seen = np.zeros((len(variant.signature.sources), variant.src.channels, 2**16), bool)
-    for case in sweeps.whole_ranges(Dealer(variant, Limits(), 0, "sweeps"), every_channel=True):
+    for recipe in sweeps.whole_ranges(factory_for(op, label), every_channel=True):
+        case = recipe.case()
         for operand, channel in np.ndindex(seen.shape[:2]):
             seen[operand, channel, case.sources[operand].pixels(case.buffers)[..., channel]] = True
     assert seen.all()
@@ -127,7 +120,7 @@ def test_sweeps_put_every_16_bit_value_in_every_channel_of_every_operand(op, lab
 @pytest.mark.parametrize("held_in", [np.int16, np.int32, np.uint32, np.int64])
 @pytest.mark.parametrize("value", [*SCALAR.edges, 2**32 - 1, 2**63 - 1])
 def test_a_scalar_fits_both_an_integer_parameter_and_a_float(held_in, value):
-    limits = Limits(param_types={"scalar": np.dtype(held_in)})
-    scalar = fitted(variant_of("add_scalar", "16SC1"), limits, SCALAR, value)
+    context = Context(variant_of("add_scalar", "16SC1").signature, 1, 1, {}, {"scalar": np.dtype(held_in)})
+    [scalar] = SCALAR.fit(value, context)
     assert np.iinfo(held_in).min <= scalar <= np.iinfo(held_in).max
     assert scalar == math.floor(scalar) == np.float32(scalar).item()

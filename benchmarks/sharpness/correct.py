@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchmarks.sharpness.specimen import Kind, Specimen
-from clconform.harness.targets.sources import read_source
+from clconform.harness.sources.reading import read_source
 
 
 def _kernel(name, op, type, **options):

@@ -4,12 +4,17 @@ from dataclasses import dataclass, field
 
 from benchmarks.sharpness.specimen import HARMLESS, VALUE_FAULTS, Kind, Specimen
 from clconform.harness.devices.discovery import select
-from clconform.harness.engine.examiner import Examiner
-from clconform.harness.engine.plan import plan
-from clconform.harness.engine.settings import Settings
-from clconform.harness.opencv.process import OpenCVProcess
-from clconform.harness.targets.target import load_target
-from clconform.reports.records import FAILING, KernelFile, Result
+from clconform.harness.plan.settings import Settings
+from clconform.harness.plan.target import Target, load_target
+from clconform.harness.plan.tests import plan
+from clconform.harness.run.assignment import Origin
+from clconform.harness.run.worker import Worker
+from clconform.reports.formats.records import FAILING, Fault, Result
+from clconform.reports.formats.saved_case import KernelFile
+from clconform.reports.gate.entries import Entry, kind_word
+
+# A failure that a baseline knows is not shrunk, which on the later seeds would only take time.
+ANY_FAILURE = Entry("", "flaky", tuple(map(kind_word, Fault)))
 
 
 @dataclass
@@ -55,21 +60,19 @@ class Runner:
         if any(found.record.kind not in ("cpu", "simulator") for found in self.devices):
             raise SystemExit("these kernels crash and hang on purpose: choose CPU devices only")
         self._settings = Settings()
-        self._opencv = OpenCVProcess()
-        self._examiner = Examiner(self._settings, self._opencv)
+        self._worker = Worker(self._settings)
 
     def close(self):
-        self._examiner.close()
-        self._opencv.close()
+        self._worker.close()
 
     def measure(self, specimen, seeds):
         test, outcome = self._planned(specimen), Outcome(specimen)
         # A run shrinks only its first few failures of each cause, and each specimen stands for a run.
-        self._examiner.causes.clear()
+        self._worker.seen.clear()
         for seed in seeds:
             self._settings.seed = seed
             for found in self.devices:
-                result = self._examiner.examine(test, found, "k.cl", known=lambda _, s=seed: s != seeds[0])
+                result = self._worker.run(test, found, Origin("k.cl"), None if seed == seeds[0] else ANY_FAILURE)
                 if result.status != "pass":
                     outcome.simulated |= found.record.kind == "simulator"
                     break
@@ -81,5 +84,6 @@ class Runner:
         settings.kernel_file = KernelFile(path="k.cl", align=specimen.align, in_place=specimen.in_place)
         settings.kernel_source, settings.timeout = specimen.source, specimen.timeout
         settings.ops, settings.types = [specimen.op], [specimen.type]
-        [test] = plan(load_target(settings), settings)
+        target = Target("k.cl", [specimen.bind(specimen.source)]) if specimen.bind else load_target(settings)
+        [test] = plan(target, settings)
         return test

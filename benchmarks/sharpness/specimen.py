@@ -1,9 +1,11 @@
 """A kernel, how to check it, and what the harness should make of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 
-from clconform.harness.engine.settings import DEFAULT_TIMEOUT
+from clconform.harness.api import Binding
+from clconform.harness.plan.settings import DEFAULT_TIMEOUT
 
 
 class Kind(Enum):
@@ -41,3 +43,4 @@ class Specimen:
     align: str = "pixel"
     in_place: bool = False
     timeout: float = DEFAULT_TIMEOUT
+    bind: Callable[[str], Binding] | None = None  # for a kernel outside the standard convention

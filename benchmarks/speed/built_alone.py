@@ -2,6 +2,6 @@
 
 from dataclasses import replace
 
-from clconform.kernels import bindings as built_in
+from clconform.kernels import builtin
 
-BINDINGS = [replace(binding, batch=None) for binding in built_in.BINDINGS]
+BINDINGS = [replace(binding, batch=None) for binding in builtin.BINDINGS]

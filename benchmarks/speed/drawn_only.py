@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from clconform.harness.cli.running import run
-from clconform.harness.engine.settings import Settings
-from clconform.reports.folder import OutFolder
+from clconform.harness.plan.settings import Settings
+from clconform.reports.formats.folder import OutFolder
 
 if __name__ == "__main__":
     workers, cases, target, *ops = sys.argv[1:]

@@ -17,9 +17,9 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from clconform.harness.api import SLOT, Buffer, Case, Image, Table
-from clconform.harness.engine.plan import plan
-from clconform.harness.engine.settings import Settings
-from clconform.harness.targets.target import load_target
+from clconform.harness.plan.settings import Settings
+from clconform.harness.plan.target import load_target
+from clconform.harness.plan.tests import plan
 
 WORK_GROUP = (16, 4)
 MARGINS = st.tuples(st.integers(0, 3), st.integers(0, 8), st.integers(0, 8))
@@ -38,18 +38,18 @@ def open_queue():
 
 def make_case(variant, rows, cols, margins, rng):
     buffers, images = [], []
-    for (name, pixel), (top, left, right) in zip(variant.images, margins, strict=True):
+    for (operand, pixel), (top, left, right) in zip(variant.operands, margins, strict=True):
         parent = rng.uniform(1, 100, (top + rows, left + cols + right, pixel.channels)).astype(pixel.dtype)
         step = parent.strides[0]
-        images.append(Image(name, Buffer(len(buffers)), top * step + left * pixel.size, step, rows, cols, pixel))
+        images.append(
+            Image(operand.name, Buffer(len(buffers)), top * step + left * pixel.size, step, rows, cols, pixel)
+        )
         buffers.append(parent)
     params = {
         param.name: (3.0,) * variant.src.channels if param.kind == "scalar" else 0.5
         for param in variant.operation.params
     }
-    sources = len(variant.signature.sources)
-    mask = images[sources] if variant.operation.masked else None
-    return Case(variant, buffers, images[:sources], mask, images[-1:], params)
+    return Case(variant, buffers, images, params)
 
 
 def run_kernel(queue, kernel, launch, case):
@@ -75,10 +75,10 @@ def check_variant(job):
     test, queue = planned(ops)[index], open_queue()
     variant = test.variant
     kernel = cl.Program(queue.context, test.subject.program(variant).source).build("-DDOUBLE_SUPPORT").image_op
-    reference = compile(variant.operation.opencv, "reference", "eval")
+    reference = compile(variant.operation.opencv_call.expression, "reference", "eval")
 
     @settings(max_examples=cases, database=None, deadline=None, derandomize=True, phases=[Phase.generate])
-    @given(st.integers(1, 20), st.integers(5, 70), st.tuples(*[MARGINS] * len(variant.images)), st.integers(0, 2**32))
+    @given(st.integers(1, 20), st.integers(5, 70), st.tuples(*[MARGINS] * len(variant.operands)), st.integers(0, 2**32))
     def agrees(rows, cols, margins, seed):
         case = make_case(variant, rows, cols, margins, np.random.default_rng(seed))
         actual = run_kernel(queue, kernel, test.subject.launch(case), case)

@@ -1,62 +1,19 @@
-"""A case is plain data: buffers, images inside them, and parameters."""
+"""A case is one input to a kernel: buffers, the images inside them, and parameters. It never changes once made."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from clconform.reference.operation import Operation, Params
-from clconform.reference.pixels import Array, DType, PixelType, Signature
+from clconform.harness.cases.limits import Storage
+from clconform.harness.cases.variant import Variant
+from clconform.reference.depths import Array
+from clconform.reference.operands import Border, Params, Region
+from clconform.reference.pixels import PixelType
 
-MASK_TYPE = PixelType("8U", 1)
 DEFAULT_WORK_GROUP = (16, 4)
-
-
-@dataclass(frozen=True)
-class Variant:
-    """An operation with its types and, for a kernel with several code paths, the one to compile."""
-
-    operation: Operation
-    signature: Signature
-    path: str = ""
-
-    @cached_property
-    def id(self) -> str:
-        return "-".join(filter(None, (self.operation.name, self.signature.label, self.path)))
-
-    @property
-    def src(self) -> PixelType:
-        return self.signature.sources[0]
-
-    @property
-    def dst(self) -> PixelType:
-        return self.signature.destinations[0]
-
-    @cached_property
-    def images(self) -> tuple[tuple[str, PixelType], ...]:
-        """Names and types: the sources, then the mask, then the destinations."""
-        sources, destinations = self.signature.sources, self.signature.destinations
-        return (
-            *zip("abcdefgh", sources, strict=False),
-            *([("mask", MASK_TYPE)] if self.operation.masked else []),
-            *((f"dst{i + 1 if i else ''}", pixel) for i, pixel in enumerate(destinations)),
-        )
-
-    @cached_property
-    def aliases(self) -> tuple[tuple[int, int], ...]:
-        """The (destination, source) pairs that can be one image."""
-        operation = self.operation
-        edges = {param.name: max(param.edges) for param in operation.params}
-        if operation.shape.source(2, 3, edges) != operation.shape.destination(2, 3, edges):
-            return ()
-        return tuple(
-            (d, s)
-            for d, destination in enumerate(self.signature.destinations)
-            for s, source in enumerate(self.signature.sources)
-            if source == destination
-        )
 
 
 class Buffer(NamedTuple):
@@ -75,80 +32,85 @@ class Image(NamedTuple):
     rows: int
     cols: int
     type: PixelType
+    border: Border = Border()  # the pixels of its parent image on each side
+    storage: Storage = "roi"
+
+    @property
+    def planar(self) -> bool:
+        return self.storage == "planar"
+
+    @property
+    def parent(self) -> "Image":
+        top, bottom, left, right = self.border
+        offset = self.offset - top * self.step - left * self.type.size
+        return self._replace(
+            offset=offset, rows=top + self.rows + bottom, cols=left + self.cols + right, border=Border()
+        )
+
+    @property
+    def lines(self) -> tuple[int, int]:
+        """How many runs of bytes it has, one `step` apart, and the length of each."""
+        if self.planar:
+            return self.rows * self.type.channels, self.cols * self.type.dtype.itemsize
+        return self.rows, self.cols * self.type.size
 
     def pixels(self, buffers: Sequence[Array]) -> Array:
         """A view, of shape (rows, cols, channels), into the case's buffers or a copy of them."""
         pixel = self.type
-        shape, strides = (self.rows, self.cols, pixel.channels), (self.step, pixel.size, pixel.dtype.itemsize)
+        element = pixel.dtype.itemsize
+        strides = (self.step, element, self.rows * self.step) if self.planar else (self.step, pixel.size, element)
+        shape = (self.rows, self.cols, pixel.channels)
         return np.ndarray(shape, pixel.dtype, buffers[self.buffer.number], self.offset, strides)
 
-
-class Margins(NamedTuple):
-    """What surrounds a ROI: whole rows above and below, and alignment units for the rest."""
-
-    above: int = 0
-    left: int = 0
-    right: int = 0
-    below: int = 0
-    guard: int = 0  # before and after the parent image
+    def region(self, buffers: Sequence[Array]) -> Region:
+        return Region(self.parent.pixels(buffers), self.border)
 
 
-class Geometry(NamedTuple):
-    """Everything about a case but its values."""
-
-    rows: int
-    cols: int
-    margins: tuple[Margins, ...]  # one for each of `Variant.images`
-    alias: tuple[int, int] | None = None
-    noise: int | None = 0  # picks the bytes around the ROIs; None fills each buffer with one byte
-    work_group: tuple[int, int] = DEFAULT_WORK_GROUP
-
-
-@dataclass(frozen=True)
-class Limits:
-    """The inputs that a kernel has to cope with."""
-
-    # Offsets and steps are multiples of: the channel size; the pixel size (but the channel size for three
-    # channels); or whatever a ROI of a matrix of whole pixels can have.
-    align: Literal["channel", "pixel", "matrix"] = "pixel"
-    in_place: Literal["never", "also", "only"] = "never"
-    long_steps: bool = False  # steps of 2^23 bytes and more, past the range of mad24
-    param_types: Mapping[str, DType] = field(default_factory=dict)  # values are made to fit these
-    uniform_scalar: bool = False  # the kernel takes one value for all channels
-
-    def unit(self, pixel: PixelType) -> int:
-        by_channel = self.align == "channel" or (self.align == "pixel" and pixel.channels == 3)
-        return pixel.dtype.itemsize if by_channel else pixel.size
-
-
-@dataclass
+@dataclass(frozen=True, eq=False, repr=False)
 class Case:
     variant: Variant
-    buffers: list[Array]
-    sources: list[Image]
-    mask: Image | None
-    destinations: list[Image]
+    buffers: list[Array]  # they cannot be written to
+    images: Sequence[Image]  # one for each operand: the sources, the mask, the destinations, then scratch images
     params: Params
-    geometry: Geometry | None = None  # a case read from a file has none
+    work_group: tuple[int, int] = DEFAULT_WORK_GROUP  # the shape that it suggests
+    row_period: int = 1  # if above 1, its inputs repeat after so many rows, and so may the model's answers
+
+    def __getitem__(self, name: str) -> Image:
+        return {image.name: image for image in self.images}[name]
+
+    def pixels(self, name: str) -> Array:
+        """What an operand holds before the kernel runs."""
+        return self[name].pixels(self.buffers)
+
+    @cached_property
+    def sources(self) -> list[Image]:
+        return [self.images[position] for position in self.variant.sources]
+
+    @cached_property
+    def destinations(self) -> list[Image]:
+        return [self.images[position] for position in self.variant.destinations]
+
+    @cached_property
+    def mask(self) -> Image | None:
+        return self.images[len(self.variant.sources)] if self.variant.operation.masked else None
+
+    @property
+    def scratch(self) -> Sequence[Image]:
+        return self.images[len(self.inputs) + len(self.destinations) :]
+
+    @property
+    def inputs(self) -> list[Image]:
+        return self.sources if self.mask is None else [*self.sources, self.mask]
 
     @property
     def src(self) -> Image:
-        return self.sources[0]
+        return self.images[0]
 
     @property
     def dst(self) -> Image:
         return self.destinations[0]
 
-    @cached_property
-    def inputs(self) -> list[Image]:
-        return self.sources if self.mask is None else [*self.sources, self.mask]
-
-    @cached_property
-    def images(self) -> list[Image]:
-        """In the order of the standard convention."""
-        return self.inputs + self.destinations
-
-    @cached_property
+    @property
     def size(self) -> int:
         return sum(buffer.size for buffer in self.buffers)
 
@@ -156,7 +118,40 @@ class Case:
     def in_place(self) -> bool:
         return len(self.buffers) < len(self.images)
 
-    @property
-    def work_group(self) -> tuple[int, int]:
-        """The work-group shape that this case suggests."""
-        return self.geometry.work_group if self.geometry else DEFAULT_WORK_GROUP
+    def starts_blank(self, image: Image) -> bool:
+        """Whether nothing depends on what a destination holds beforehand, so that it can be filled with anything."""
+        return all(self.images[position].buffer != image.buffer for position in self.variant.model_inputs)
+
+    def __repr__(self) -> str:
+        return f"<case of {self.variant.id}\n{describe_case(self)}>"
+
+
+_SHOWN_ELEMENTS = 48
+
+
+def pixel_text(values: Array) -> str:
+    return str(values[0]) if len(values) == 1 else f"({', '.join(map(str, values))})"
+
+
+def describe_case(case: Case) -> str:
+    lines = []
+    for position, (image, (operand, _)) in enumerate(zip(case.images, case.variant.operands, strict=True)):
+        owner = next(other for other in case.images if other.buffer == image.buffer)
+        if owner is not image:
+            lines.append(f"  {image.name:<5} is {owner.name} (in place)")
+            continue
+        size = case.buffers[image.buffer.number].size
+        place = f"{'planar, ' * image.planar}offset {image.offset}, step {image.step}, buffer of {size} bytes"
+        lines.append(f"  {image.name:<5} {image.type}, {image.rows} x {image.cols}, {place}")
+        if operand.reads_parent and any(image.border):
+            lines.append(
+                "        its parent has {} rows above, {} below, {} columns left, {} right:".format(*image.border)
+            )
+            image = image.parent
+        if position in case.variant.inputs and (pixels := image.pixels(case.buffers)).size <= _SHOWN_ELEMENTS:
+            lines += ["        " + " ".join(map(pixel_text, row)) for row in pixels]
+    for name, value in case.params.items():
+        lines.append(f"  {name} = {value.tolist() if isinstance(value, np.ndarray) else value}")
+    if case.work_group != DEFAULT_WORK_GROUP:
+        lines.append("  work-groups of {} x {}, unless the kernel fixes them".format(*case.work_group))
+    return "\n".join(lines)

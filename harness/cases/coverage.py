@@ -1,52 +1,68 @@
-"""Which cases a test gets."""
+"""Which cases a test gets.
+
+Fixed cases are the same in every run. Drawn ones come from Hypothesis, and change with the seed.
+"""
 
 from collections.abc import Iterator
 from enum import Flag, auto
 from functools import partial
 
-from clconform.harness.cases.case import Case, Limits, Variant
+from clconform.harness.cases import large, shapes, sweeps
+from clconform.harness.cases.draws import POOL_SIZE, fixed_draws, hypothesis_draws
+from clconform.harness.cases.factory import CaseFactory
+from clconform.harness.cases.limits import Limits
+from clconform.harness.cases.recipe import Recipe
+from clconform.harness.cases.variant import Variant
 
 
 class Coverage(Flag):
-    """What runs beside the drawn cases."""
+    """Which fixed cases run."""
 
     DRAWN_ONLY = 0
     EDGES = auto()  # edge shapes, and edge values in pairs
     SWEEPS = auto()  # whole 8- and 16-bit ranges
     THOROUGH = auto()  # every small size and misalignment, and each value in each channel
-    LARGE = auto()  # very wide and tall images, long steps and far offsets
+    WORK_GROUPS = auto()  # other work-group shapes
+    LARGE = auto()  # many tiles, video sizes, very wide and tall images, long steps and far offsets
     DENSE = auto()  # all colours, and millions of floats
-    EXTREME = auto()  # other work-group shapes, and the largest image
+    EXTREME = auto()  # the largest image
 
     USUAL = EDGES | SWEEPS
-    DEEP = USUAL | THOROUGH | LARGE
-    SMALL = EDGES | THOROUGH  # all that an interpreter can afford
+    DEEP = USUAL | THOROUGH | WORK_GROUPS | LARGE
+    SMALL = EDGES | THOROUGH | WORK_GROUPS  # all that an interpreter can afford
 
 
-def cases(
-    variant: Variant, limits: Limits, coverage: Coverage, seed: int, examples: int, largest: int = 0
-) -> Iterator[Case]:
-    """Small cases come first. Each group has its own dealer, so that none depends on which others run."""
-    # Imported here because planning needs Coverage, and should not wait for Hypothesis to load.
-    from clconform.harness.cases import shapes, sweeps
-    from clconform.harness.cases.dealer import Dealer
-
-    dealer = partial(Dealer, variant, limits, seed)
+def fixed_cases(variant: Variant, limits: Limits, coverage: Coverage, largest: int = 0) -> Iterator[Recipe]:
+    """Small cases come first. Each group has its own factory, so that none depends on which others run."""
+    factory = partial(CaseFactory, variant, limits, fixed_draws())
     every_channel = Coverage.THOROUGH | Coverage.SWEEPS in coverage
     if Coverage.EDGES in coverage:
-        yield from shapes.edges(dealer("edge shapes"))
-        yield from sweeps.edges(dealer("edge values"), every_channel)
-    yield from shapes.drawn(dealer("drawn"), examples)
+        yield from shapes.edges(factory("edge shapes"))
+        yield from sweeps.edges(factory("edge values"), every_channel)
     if Coverage.THOROUGH in coverage:
-        yield from shapes.every_small_size(dealer("sizes"))
+        yield from shapes.every_small_size(factory("sizes"))
+    if Coverage.WORK_GROUPS in coverage:
+        yield from shapes.work_groups(factory("work-groups"), few_items=Coverage.LARGE not in coverage)
     if Coverage.SWEEPS in coverage:
-        yield from sweeps.whole_ranges(dealer("sweeps"), every_channel)
+        yield from sweeps.whole_ranges(factory("sweeps"), every_channel)
     if every_channel:
-        yield from sweeps.each_range(dealer("ranges"), 8000)
+        yield from sweeps.each_range(factory("ranges"), 8000)
     if Coverage.LARGE in coverage:
-        yield from shapes.large(dealer("large"))
+        yield from large.tiles(factory("tiles"))
+        yield from large.narrow_indices(factory("indices"))
+        yield from large.pictures(factory("pictures"))
     if Coverage.DENSE in coverage:
-        yield from sweeps.dense(dealer("dense"))
+        yield from sweeps.dense(factory("dense"))
     if Coverage.EXTREME in coverage:
-        yield from shapes.work_groups(dealer("work-groups"))
-        yield from shapes.largest(dealer("largest"), largest)
+        yield large.largest(factory("largest"), largest)
+
+
+def drawn_cases(variant: Variant, limits: Limits, seed: int, count: int) -> Iterator[Recipe]:
+    """No draw is used twice, and a larger count adds cases after those of a smaller one."""
+    for pool, first in enumerate(range(0, count, POOL_SIZE)):
+        draws = hypothesis_draws(seed, pool)
+        factory = CaseFactory(variant, limits, draws, f"drawn {pool}")
+        start = factory.below(POOL_SIZE)
+        for index in range(start, start + min(count - first, POOL_SIZE)):
+            geometry = factory.geometry(*draws.sizes[index % POOL_SIZE], in_place=not factory.below(4))
+            yield factory.recipe(geometry, ranges=factory.pick(draws.ranges))

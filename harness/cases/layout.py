@@ -1,61 +1,79 @@
-"""Lays pixels out in buffers, with noise all round them."""
+"""Where each image lies in its buffer."""
 
-import hashlib
-from collections.abc import Sequence
+from typing import NamedTuple
 
-import numpy as np
+from clconform.harness.cases.case import DEFAULT_WORK_GROUP, Buffer, Image
+from clconform.harness.cases.limits import Limits
+from clconform.harness.cases.variant import Variant
+from clconform.reference.operands import Border, Params, Size
+from clconform.reference.pixels import PixelType
 
-from clconform.harness.cases.case import Buffer, Case, Geometry, Image, Limits, Margins, Variant
-from clconform.reference.operation import Params, Size
-from clconform.reference.pixels import Array, PixelType
-
-# A prime, so that no stride lines up with it, and short, so that a saved case compresses well.
-NOISE_PERIOD = 4093
-# It has no 0 or 255, which are what a stray write most often stores.
-_NOISE = np.tile(np.frombuffer(hashlib.shake_128(b"noise").digest(NOISE_PERIOD), np.uint8) % 254 + 1, 17)
-
-
-def repeated(pattern: Array, period: int, start: int, count: int) -> Array:
-    """`count` values of an endless pattern, of which `pattern` holds two periods or more. May be a view."""
-    start %= period
-    if start + count <= len(pattern):
-        return pattern[start : start + count]
-    return np.tile(pattern[start : start + period], count // period + 1)[:count]
+# A buffer starts on a multiple of its device's alignment, so it can end where a page does only if its length is
+# such a multiple too. This is the largest alignment among CPU drivers.
+_PAGE_END_MULTIPLE = 512
+_LONGEST_LEAD = 2**20
 
 
-def assemble(variant: Variant, limits: Limits, geometry: Geometry, params: Params, inputs: Sequence[Array]) -> Case:
-    """Make a case from the pixels of each source and of the mask."""
-    output_size = variant.operation.shape.destination(geometry.rows, geometry.cols, params)
-    buffers: list[Array] = []
+class Margins(NamedTuple):
+    """What surrounds a ROI: whole rows above and below, and alignment units for the rest."""
+
+    above: int = 0
+    left: int = 0
+    right: int = 0
+    below: int = 0
+    guard: int = 0  # before and after the parent image
+    # Bytes are put before the parent until the buffer's end can lie against an unreadable page.
+    to_page_end: int = 0
+
+
+class Geometry(NamedTuple):
+    """Everything about a case but its values."""
+
+    rows: int
+    cols: int
+    margins: tuple[Margins, ...]  # one for each operand
+    alias: tuple[int, int] | None = None  # the positions of a destination and the source that it is
+    noise: int | None = 0  # picks the bytes around the ROIs; None fills each buffer with one byte
+    work_group: tuple[int, int] = DEFAULT_WORK_GROUP
+
+
+def lay_out(variant: Variant, limits: Limits, geometry: Geometry, params: Params) -> tuple[list[Image], list[int]]:
+    """The image of each operand, and the length of each buffer."""
     images: list[Image] = []
-    for position, (name, pixel) in enumerate(variant.images):
-        if geometry.alias and geometry.alias[0] == position - len(inputs):
-            images.append(images[geometry.alias[1]]._replace(name=name))
+    lengths: list[int] = []
+    for position, (operand, pixel) in enumerate(variant.operands):
+        if geometry.alias and geometry.alias[0] == position:
+            images.append(images[geometry.alias[1]]._replace(name=operand.name))
             continue
-        is_input = position < len(inputs)
-        size = inputs[position].shape[:2] if is_input else output_size
-        offset, step, length = _place(size, pixel, geometry.margins[position], limits)
-        if geometry.noise is None:
-            buffer = np.full(length, 0xC3 - 0x22 * position & 0xFF, np.uint8)
-        else:
-            buffer = repeated(_NOISE, NOISE_PERIOD, geometry.noise + 701 * position, length)
-            buffer = buffer.copy() if buffer.base is _NOISE.base else buffer
-        image = Image(name, Buffer(len(buffers)), offset, step, size[0], size[1], pixel)
-        buffers.append(buffer)
+        size = operand.size(geometry.rows, geometry.cols, params)
+        image, length = _place(operand.name, Buffer(len(lengths)), size, pixel, geometry.margins[position], limits)
         images.append(image)
-        if is_input:
-            image.pixels(buffers)[:] = inputs[position]
-    sources = len(variant.signature.sources)
-    mask = images[sources] if variant.operation.masked else None
-    return Case(variant, buffers, images[:sources], mask, images[len(inputs) :], params, geometry)
+        lengths.append(length)
+    return images, lengths
 
 
-def _place(size: Size, pixel: PixelType, margins: Margins, limits: Limits) -> tuple[int, int, int]:
-    """The ROI's offset and step, and the length of its buffer."""
-    (rows, cols), unit = size, limits.unit(pixel)
-    step = cols * pixel.size + (margins.left + margins.right) * unit
-    guard = margins.guard * unit
-    if limits.align == "matrix":
-        guard = -(-guard // step) * step
-    offset = guard + margins.above * step + margins.left * unit
-    return offset, step, (margins.above + rows + margins.below) * step + 2 * guard
+def _place(
+    name: str, buffer: Buffer, size: Size, pixel: PixelType, margins: Margins, limits: Limits
+) -> tuple[Image, int]:
+    (rows, cols), storage = size, limits.storage_of(name)
+    if storage == "planar":
+        return Image(
+            name, buffer, 0, cols * pixel.dtype.itemsize, rows, cols, pixel, storage=storage
+        ), rows * cols * pixel.size
+    if storage != "roi":
+        margins = Margins(right=margins.left + margins.right) if storage == "pitched" else Margins()
+    above, left, right, below, guard, to_page_end = margins
+    unit = limits.unit(pixel)
+    step = cols * pixel.size + (left + right) * unit
+    before = after = guard * unit
+    if limits.align == "matrix":  # nothing lies outside a matrix, so the guard becomes rows of it
+        above, below, before, after = above - (-before // step), below - (-after // step), 0, 0
+    length = before + (above + rows + below) * step + after
+    if to_page_end:
+        grain = step if limits.align == "matrix" else unit
+        leads = range(0, min(_PAGE_END_MULTIPLE * grain, _LONGEST_LEAD), grain)
+        lead = next((lead for lead in leads if (length + lead) % _PAGE_END_MULTIPLE == 0), 0)
+        above, before = (above + lead // step, 0) if limits.align == "matrix" else (above, before + lead)
+        length += lead
+    border = Border(above, below, left * unit // pixel.size, right * unit // pixel.size)
+    return Image(name, buffer, before + above * step + left * unit, step, rows, cols, pixel, border, storage), length

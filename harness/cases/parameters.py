@@ -1,76 +1,43 @@
-"""Parameter values that both the working precision and the kernel's own parameter type can hold."""
+"""Chooses a value for each of an operation's parameters."""
 
-import math
 from collections.abc import Callable
+from typing import Any
 
-import numpy as np
+from clconform.harness.cases.limits import Limits
+from clconform.harness.cases.variant import Variant
+from clconform.reference.operands import Params, Size
+from clconform.reference.params import Context, Parameter
 
-from clconform.harness.cases.case import Limits, Variant
-from clconform.reference.operation import Param, Params
-
-
-def fitted(variant: Variant, limits: Limits, param: Param, value: float) -> float:
-    """Rounding here keeps the host's conversions, which are no kernel's doing, out of the verdict."""
-    if math.isnan(value) and not variant.src.is_float:
-        value = 1.0
-    held_in = limits.param_types.get(param.name)
-    if param.kind == "int":
-        return int(value)
-    is_single = variant.signature.working_depth == "32F" or held_in == np.float32
-    if held_in is None or held_in.kind == "f":
-        return np.float32(value).item() if is_single else float(value)
-    info = np.iinfo(held_in)
-    whole = round(value) if math.isfinite(value) else 0
-    # A value too big for the parameter is folded into the image's own range, not pinned to the limit.
-    if not info.min <= whole <= info.max:
-        whole = whole % (min(info.max, 256**variant.src.dtype.itemsize - 1) + 1)
-    # Digits are cut off, since rounding would take the largest int up to 2^31, which no int holds.
-    spare_bits = max(abs(whole).bit_length() - (24 if is_single else 53), 0)
-    return math.copysign(abs(whole) >> spare_bits << spare_bits, whole)
+Chooser = Callable[[Parameter, Context], Any]
 
 
-def _params(variant: Variant, limits: Limits, choose: Callable[[Param, int], float]) -> Params:
-    params: dict[str, object] = {}
+def context_for(variant: Variant, limits: Limits, size: Size, params: Params) -> Context:
+    return Context(variant.signature, *size, params, limits.param_types, limits.same_in_every_channel)
+
+
+def params_from(variant: Variant, limits: Limits, size: Size, choose: Chooser) -> Params:
+    """Each chosen value is made to fit the image, the earlier parameters and the kernel's own types."""
+    params: dict[str, Any] = {}
+    context = context_for(variant, limits, size, params)
     for param in variant.operation.params:
-        if param.kind != "scalar":
-            params[param.name] = fitted(variant, limits, param, choose(param, 0))
-            continue
-        channels = variant.src.channels
-        distinct = 1 if limits.uniform_scalar else channels
-        each = tuple(fitted(variant, limits, param, choose(param, channel)) for channel in range(distinct))
-        params[param.name] = each * (channels // distinct)
+        fixed = param.name in variant.choices
+        params[param.name] = variant.choices[param.name] if fixed else param.fit(choose(param, context), context)
     return params
 
 
-def edge_params(variant: Variant, limits: Limits, every_channel: bool) -> list[Params]:
-    """Enough sets to use each edge of each parameter, in some channel or in every channel."""
-    stride = 1 if every_channel or limits.uniform_scalar else variant.src.channels
+def edge(index: int, every_channel: bool = False) -> Chooser:
+    """Chooses each parameter's edge value with this index, going round again where it has fewer."""
 
-    def edge(index: int) -> Callable[[Param, int], float]:
-        def choose(param: Param, channel: int) -> float:
-            position = index * stride + channel if param.kind == "scalar" else index
-            return param.edges[position % len(param.edges)]
+    def choose(param: Parameter, context: Context) -> Any:
+        edges = param.edge_values(context, every_channel)
+        return edges[index % len(edges)]
 
-        return choose
-
-    counts = (math.ceil(len(p.edges) / (stride if p.kind == "scalar" else 1)) for p in variant.operation.params)
-    return [_params(variant, limits, edge(index)) for index in range(max(counts, default=1))]
+    return choose
 
 
-def mild_params(variant: Variant, limits: Limits, edge: int, scalar: float) -> Params:
-    """One of each parameter's first edges, under which few results saturate and so hide their operands."""
-
-    def choose(param: Param, channel: int) -> float:
-        return scalar if param.kind == "scalar" else param.edges[edge % len(param.edges)]
-
-    return _params(variant, limits, choose)
-
-
-def drawn_params(variant: Variant, limits: Limits, draw: Callable[[], float]) -> Params:
-    def choose(param: Param, channel: int) -> float:
-        number = draw()
-        if param.kind == "int":
-            return param.low + int(abs(number) * 8) % (param.high - param.low + 1)
-        return number if param.low <= number <= param.high else param.low + number % (param.high - param.low)
-
-    return _params(variant, limits, choose)
+def edge_count(variant: Variant, limits: Limits, every_channel: bool) -> int:
+    """How many indexes it takes to use each edge of each parameter, in some channel or in every channel."""
+    size = limits.size_from(1, 1)
+    context = context_for(variant, limits, size, params_from(variant, limits, size, edge(0)))
+    free = [param for param in variant.operation.params if param.name not in variant.choices]
+    return max((len(param.edge_values(context, every_channel)) for param in free), default=1)

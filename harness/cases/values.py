@@ -4,18 +4,35 @@ Pools come from a hash and exact arithmetic, so that they are the same with any 
 """
 
 import hashlib
+import math
+import zlib
 from functools import cache
 
 import numpy as np
 
-from clconform.harness.cases.layout import repeated
 from clconform.reference.accuracy.accepted import saturate
 from clconform.reference.accuracy.rounding import bits
-from clconform.reference.pixels import Array, DType
+from clconform.reference.depths import Array, DType
+from clconform.reference.operands import Values
+from clconform.reports.errors import CannotRun
 
 VALUE_RANGES = ("any", "edges", "small", "unit", "ordinary", "extreme", "blend")
 RELATIONS = ("unrelated", "unrelated", "unrelated", "close", "opposite")
 _PERIOD = 8191  # a prime, so that an index that wraps at a power of two finds other values
+
+
+def repeated(pattern: Array, period: int, start: int, count: int) -> Array:
+    """`count` values of an endless pattern, of which `pattern` holds two periods or more. May be a view."""
+    start %= period
+    if start + count <= len(pattern):
+        return pattern[start : start + count]
+    return np.tile(pattern[start : start + period], count // period + 1)[:count]
+
+
+def filling(numbers: Array | np.generic, shape: tuple[int, ...]) -> Array:
+    """The numbers, repeated or cut to fill this shape."""
+    flat, count = np.ravel(numbers), math.prod(shape)
+    return (flat if len(flat) >= count else np.tile(flat, -(-count // len(flat))))[:count].reshape(shape)
 
 
 @cache
@@ -23,7 +40,27 @@ def edge_values(dtype: DType) -> Array:
     """Values at which kernels go wrong: limits, their square roots, ties, and the special floats."""
     if dtype.kind != "f":
         low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
-        sizes = (0, 1, 2, 3, 5, 16, 127, 128, 255, 256, 32767, 32768, 46341, 65535, 65536, 2**24 + 1, 2**30)
+        sizes: tuple[int, ...] = (
+            0,
+            1,
+            2,
+            3,
+            5,
+            16,
+            127,
+            128,
+            255,
+            256,
+            32767,
+            32768,
+            46341,
+            65535,
+            65536,
+            2**24 + 1,
+            2**30,
+        )
+        if dtype.itemsize == 8 or dtype == np.uint32:
+            sizes += (2**31 - 1, 2**31, 3037000500, 2**32 - 1, 2**32, 2**53 + 1, 2**63 - 1, 2**63)
         values = {low, low + 1, high - 1, high, *sizes, *(-size for size in sizes)}
         return np.array(sorted(value for value in values if low <= value <= high), dtype)
     info = np.finfo(dtype)
@@ -46,17 +83,20 @@ def edge_values(dtype: DType) -> Array:
     ]
     positive += [2**31 - 128, 1e10, tiny / 4, np.sqrt(tiny) / 2, np.sqrt(huge) * 2, np.nan]
     signalling_nan = (bits(np.array([-np.inf], dtype)) + 1).view(dtype)
-    floats = np.array(either_sign, dtype)
-    return np.concatenate([floats, -floats, np.array(positive, dtype), signalling_nan])
+    floats, others = (
+        np.array([each for each in numbers if not huge < float(each) < np.inf], dtype)  # a half holds few of them
+        for numbers in (either_sign, positive)
+    )
+    return np.concatenate([floats, -floats, others, signalling_nan])
 
 
 @cache
 def landmarks(dtype: DType) -> Array:
     """Every value of 8 or 16 bits. For wider depths, the powers of two of either sign and their neighbours."""
     if dtype.itemsize <= 2:
-        return np.arange(256**dtype.itemsize).astype(dtype)
+        return np.arange(256**dtype.itemsize, dtype=f"u{dtype.itemsize}").view(dtype)
     # Doubles keep to the floats' range, whose limits matter to them too. Their own are among the edges.
-    powers = np.ldexp(1.0, np.arange(-149, 128) if dtype.kind == "f" else np.arange(31))
+    powers = np.ldexp(1.0, np.arange(-149, 128)) if dtype.kind == "f" else 2 ** np.arange(8 * dtype.itemsize - 1)
     patterns = bits(np.concatenate([powers, -powers]).astype(dtype))
     return np.concatenate([patterns - 1, patterns, patterns + 1]).view(dtype)
 
@@ -92,7 +132,7 @@ def _pool(seed: int, dtype: DType, value_range: str) -> Array:
         values = {
             "small": (pick % 129 - 64) / 4,
             "unit": np.abs(fraction),
-            "ordinary": np.ldexp(fraction, pick % 26 - 8),
+            "ordinary": np.ldexp(fraction, pick % min(26, info.maxexp + 8) - 8),
             "extreme": np.ldexp(fraction, exponents[pick % 5] + pick // 5 % 8 - 4),
         }[value_range].astype(dtype)
     else:
@@ -100,15 +140,41 @@ def _pool(seed: int, dtype: DType, value_range: str) -> Array:
         values = {
             "small": pick % 25 - (12 if low else 0),
             "unit": pick % min(high + 1, 256),
-            "ordinary": anything >> (words >> 40) % (8 * dtype.itemsize),
-            "extreme": np.where(words < 0, low + pick % 9, high - pick % 9),
+            "ordinary": anything >> ((words >> 40) % (8 * dtype.itemsize)).astype(dtype),
+            "extreme": np.where(words < 0, low + (pick % 9).astype(dtype), high - (pick % 9).astype(dtype)),
         }[value_range].astype(dtype)
-    return np.concatenate([values, values])
+    pool = np.concatenate([values, values])
+    pool.flags.writeable = False
+    return pool
 
 
 def values(seed: int, dtype: DType, value_range: str, start: int, count: int) -> Array:
     """`count` values, not to be written to."""
     return repeated(_pool(seed, dtype, value_range), _PERIOD, start, count)
+
+
+@cache
+def _pool_within(dtype: DType, allowed: Values) -> Array:
+    """Evenly spread values, and now and then a limit."""
+    words = _words(0, "within")
+    fraction = np.ldexp((words >> 11 & 2**53 - 1).astype(np.float64), -53)
+    fraction = np.select([words & 31 == 0, words & 31 == 1], [0, 1], fraction)
+    numbers = saturate(allowed.low * (1 - fraction) + allowed.high * fraction, dtype)
+    numbers = numbers[allowed.holds(numbers)]
+    if not numbers.size:
+        raise CannotRun(f"{dtype} has no value from {allowed.low:g} to {allowed.high:g}")
+    return numbers
+
+
+def confined(pixels: Array, allowed: Values | None) -> Array:
+    """The pixels, with each that is not allowed replaced by one that is."""
+    if allowed is None:
+        return pixels
+    with np.errstate(all="ignore"):
+        pool = _pool_within(pixels.dtype, allowed)
+        # Where a replacement comes from depends on the pixels, so that two images do not get the same ones.
+        start = zlib.crc32(pixels.flat[:8].tobytes())
+        return np.where(allowed.holds(pixels), pixels, filling(np.roll(pool, -start), pixels.shape))
 
 
 def related(seed: int, first: Array, dtype: DType, relation: str, start: int) -> Array:

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 from clconform.harness.cli import options as o
 from clconform.harness.cli.streams import outliving_its_reader
-from clconform.harness.engine.settings import DEFAULT_MEMORY_LIMIT, DEFAULT_OUT, DEFAULT_SEED, DEFAULT_TIMEOUT
+from clconform.harness.plan.settings import DEFAULT_MEMORY_LIMIT, DEFAULT_OUT, DEFAULT_SEED, DEFAULT_TIMEOUT, Settings
 from clconform.reports.errors import CannotRun
 
 app = typer.Typer(
@@ -138,13 +138,17 @@ def replay(
         str | None,
         Option(metavar="builtin|FILE.py|FILE.cl", help="Run this kernel instead of the saved one."),
     ] = None,
+    python_path: Annotated[
+        list[str] | None, Option(metavar="DIR", help="A folder in which the target finds its imports. Repeatable.")
+    ] = None,
     allow: o.Allow = None,
     timeout: o.Timeout = DEFAULT_TIMEOUT,
 ) -> None:
     """Run one saved case again, on any device."""
     from clconform.harness.cli.replaying import replay_command
 
-    raise Exit(replay_command(case, device or [], driver or [], target, allow or [], timeout))
+    settings = Settings(devices=device or [], drivers=driver or [], allow=allow or [], timeout=timeout)
+    raise Exit(replay_command(case, settings, target, python_path or []))
 
 
 @app.command("baseline")

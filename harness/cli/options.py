@@ -26,7 +26,9 @@ Remotes = Annotated[
 ]
 Shard = Annotated[str | None, Option("--shard", metavar="I/N", help="Run one of N parts, for `merge`.")]
 Target = Annotated[str, Option("--target", metavar="builtin|opencv|FILE.py", help="Whose kernels.")]
-Ops = Annotated[list[str] | None, Option("--op", metavar="NAME", help="An operation. Repeatable.")]
+Ops = Annotated[
+    list[str] | None, Option("--op", metavar="NAME", help="An operation, or a pattern such as 'flip_*'. Repeatable.")
+]
 Types = Annotated[list[str] | None, Option("--type", metavar="TYPE", help="A type, such as 8UC3. Repeatable.")]
 Profile = Annotated[str, Option("--profile", metavar="quick|standard|qualify", help="How much to run.")]
 Seed = Annotated[str, Option("--seed", metavar="N|random", help="The same seed gives the same cases.")]

@@ -5,15 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, get_args
 
-from clconform.harness.engine.plan import NOTHING_SELECTED, Test, in_shard, plan, require_known_names
-from clconform.harness.engine.selection import find_allowances, unknown
-from clconform.harness.engine.settings import Settings, parse_seed, parse_shard
-from clconform.harness.targets.convention import read_kernel_file
-from clconform.harness.targets.target import load_target
-from clconform.reports.baseline import MAX_BASELINE_BYTES, parse
-from clconform.reports.errors import CannotRun
-from clconform.reports.records import KernelFile, Profile
-from clconform.reports.storage import read_text
+from clconform.harness.bindings.convention import read_kernel_file
+from clconform.harness.plan.selection import find_allowances, require_known_names
+from clconform.harness.plan.settings import Settings, parse_seed, parse_shard
+from clconform.harness.plan.target import load_target
+from clconform.harness.plan.tests import NOTHING_SELECTED, Test, in_shard, plan
+from clconform.reports.errors import CannotRun, unknown
+from clconform.reports.formats.records import Profile
+from clconform.reports.formats.saved_case import KernelFile
+from clconform.reports.formats.storage import read_text
+from clconform.reports.gate.baseline import MAX_BASELINE_BYTES, parse
 
 
 def _choice(what: str, given: str, choices: tuple[str, ...]) -> Any:

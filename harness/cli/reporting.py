@@ -4,13 +4,13 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from clconform.reports import baseline
-from clconform.reports.diff import differences
 from clconform.reports.errors import CannotRun
-from clconform.reports.folder import OutFolder
-from clconform.reports.merge import merge
-from clconform.reports.storage import load_reports, read_text
-from clconform.reports.verdict import describe_counts, verdict
+from clconform.reports.formats.folder import OutFolder
+from clconform.reports.formats.storage import load_reports, read_text
+from clconform.reports.gate import baseline
+from clconform.reports.gate.diff import differences
+from clconform.reports.gate.merge import merge
+from clconform.reports.gate.verdict import describe_counts, verdict
 from clconform.reports.writers.terminal import difference_text, summary
 
 

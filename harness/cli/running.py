@@ -1,24 +1,26 @@
 """`run` and `check`: pytest, with pytest-xdist if there is work for several workers."""
 
 import os
+import pkgutil
 import signal
 import sys
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from clconform.harness.cli.planning import planned_tests, settings_from
-from clconform.harness.engine.plan import Test
-from clconform.harness.engine.settings import Settings
+from clconform.harness.plan.settings import Settings
+from clconform.harness.plan.target import load_target
+from clconform.harness.plan.tests import Test
 from clconform.harness.plugin.suite import PLUGIN
-from clconform.reference.catalogue import FAMILIES
-from clconform.reports.folder import OutFolder
-from clconform.reports.storage import require_utf8
+from clconform.reports.formats.folder import OutFolder
+from clconform.reports.formats.storage import require_utf8
 from clconform.reports.writers.progress import Progress
 from clconform.reports.writers.terminal import summary
 
 _MOST_WORKERS = 16
-_SLOWEST_FAMILIES = ("maths", "mixed")
+_SUITES = "clconform.suites"
 _UNUSED_PLUGINS = (
     "cacheprovider capture doctest faulthandler junitxml legacypath logging pastebin setuponly setupplan stepwise "
     "subtests terminal terminalprogress threadexception unittest unraisableexception warnings"
@@ -44,9 +46,8 @@ def _pytest_arguments(workers: int, remotes: Sequence[str]) -> list[str]:
     if specs:
         arguments += ["-pxdist.plugin", "--dist=loadgroup", "--no-loadscope-reorder"]
         arguments += [f"--tx={spec}" for spec in specs]
-    # The slowest tests go first, or most workers would sit idle at the end.
-    families = sorted((*FAMILIES, "custom"), key=lambda family: family not in _SLOWEST_FAMILIES)
-    return [*arguments, "--pyargs", *(f"clconform.suites.test_{family}" for family in families)]
+    suites = pkgutil.iter_modules(import_module(_SUITES).__path__, f"{_SUITES}.")
+    return [*arguments, "--pyargs", *(module.name for module in suites)]
 
 
 def run(settings: Settings, folder: OutFolder, workers: int | None = None, remotes: Sequence[str] = ()) -> int:
@@ -65,8 +66,8 @@ def run(settings: Settings, folder: OutFolder, workers: int | None = None, remot
     status = pytest.main(_pytest_arguments(workers, remotes), [controller])
     if reports := controller.reports:
         print(summary(reports, settings.out, settings.baseline), flush=True)
-        if settings.kernel_file and all(report.device.kind != "simulator" for report in reports):
-            print("Stray reads and races were not checked: that takes Oclgrind, installed and among the devices.")
+        if not load_target(settings).library and all(report.device.kind != "simulator" for report in reports):
+            print("Races and unset memory were not checked: that takes Oclgrind, installed and among the devices.")
         if not all(report.complete for report in reports) and not controller.errors:
             print("To run the rest, give the same command with --resume.")
     elif not controller.errors:

@@ -12,7 +12,7 @@ from itertools import chain, cycle, islice
 
 import numpy as np
 
-from clconform.harness.devices.output import Output as Output
+from clconform.harness.devices.output import Output
 from clconform.harness.devices.protocol import Region
 from clconform.reports.errors import CannotRun
 

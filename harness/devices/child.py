@@ -28,10 +28,12 @@ class Died(Exception):
         detail: str,
         resources: bool = False,
         index: int | None = None,
+        exit_status: int | None = None,
     ) -> None:
         super().__init__(detail)
         self.status, self.detail, self.resources = status, detail, resources
         self.index = index  # for a timeout, which invocation hung
+        self.exit_status = exit_status
 
 
 class AllocationFailed(Died):
@@ -116,8 +118,9 @@ class Child:
         code, output = self._process.returncode or 0, self.output()
         self.close()
         how = f"was killed by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
-        # Nothing here sends SIGKILL to a child that is still wanted: that is the out-of-memory killer.
-        return Died("crash", f"the process {how}\n{output}".strip(), resources=code == -signal.SIGKILL)
+        # No kernel causes these signals. They come from the out-of-memory killer, or from a person.
+        killed = -code in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+        return Died("crash", f"the process {how}\n{output}".strip(), resources=killed, exit_status=code)
 
     def output(self) -> str:
         """The end of what the child has printed."""

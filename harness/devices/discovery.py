@@ -17,7 +17,7 @@ from clconform.harness.devices.child import START_LIMIT, Child, Died
 from clconform.harness.devices.drivers import Driver
 from clconform.harness.devices.protocol import Refusal
 from clconform.reports.errors import CannotRun
-from clconform.reports.records import Device
+from clconform.reports.formats.records import Device
 
 OPENCL_SERVICE = "clconform.harness.devices.opencl_service"
 # Variables that steer drivers, and so belong in a report. Credentials may share these prefixes, so anything
@@ -128,7 +128,8 @@ def _asks_for(text: str, driver: Driver, usual: list[Driver]) -> bool:
     """Only its own name selects an optional driver, so that it cannot stand in for one that failed."""
     if text.isdecimal() or text.startswith(driver.name):
         return True
-    return driver.origin == "bundled" and text == "pocl" and not any("pocl" in d.library.lower() for d in usual)
+    has_own = any("pocl" in each.library.lower() or each.origin == "named" for each in usual)
+    return driver.origin == "bundled" and text == "pocl" and not has_own
 
 
 def select(wanted: Sequence[str], libraries: Sequence[str] = (), with_simulator: bool = False) -> list[Found]:

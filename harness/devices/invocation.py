@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from clconform.harness.devices.protocol import Enqueue
-from clconform.reference.pixels import Array
+from clconform.reference.depths import Array
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """What became of one case."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from clconform.reference.pixels import Array
+from clconform.reference.depths import Array
 
-DiagnosticKind = Literal["invalid access", "data race", "unset memory", "changed a source"]
+DiagnosticKind = Literal["invalid access", "data race", "unset memory", "changed a source", "refused the case"]
 
 
 class Diagnostic(NamedTuple):
@@ -16,12 +16,19 @@ class Diagnostic(NamedTuple):
     buffer: int | None = None  # the buffer that an access missed, or that unset memory reached, if known
 
 
+class Declined(NamedTuple):
+    """The code under test did not run on a case."""
+
+    status: Literal["unsupported", "not-offloaded"]  # of a test in which this happens to every case
+    reason: str
+
+
 @dataclass(slots=True)
 class Output:
     """The buffers are valid until the next run, in any child."""
 
     buffers: list[Array]
     overrun: tuple[int, int] | None = None  # a buffer's number, and the offset of a changed byte outside it
-    diagnostics: Any = field(default_factory=list)  # a list[Diagnostic]
+    diagnostics: list[Diagnostic] = field(default_factory=list)
     unsupported: str = ""  # why Oclgrind cannot run the kernel
-    skipped: str = ""  # why the code under test did not run
+    declined: Declined | None = None

@@ -65,10 +65,13 @@ class Process:
             self._child = self._spawn()
         return self._child
 
-    def close(self) -> None:
-        """The next use starts a fresh child."""
+    def discard(self) -> None:
+        """The next use gets a fresh child."""
         if self._child:
             self._child.close()
+
+    def close(self) -> None:
+        self.discard()
 
 
 def open_device(service: str, found: Found, environment: dict[str, str]) -> Child:
@@ -139,10 +142,6 @@ class OpenCLProcess(Process):
         if cache is None:
             return Child(OPENCL_SERVICE, environment)
         return Child(OPENCL_SERVICE, environment | cache.environment, [cache.descriptor])
-
-    def discard(self) -> None:
-        """The next use gets a fresh child, and sooner than after `close`."""
-        super().close()
 
     def close(self) -> None:
         super().close()

@@ -36,12 +36,12 @@ class Sampler(NamedTuple):
 
 
 # An int is one of the case's buffers, bytes are passed by value, and None is a null pointer.
-Argument = int | bytes | Table | Local | ImageObject | Sampler | None
+PackedArgument = int | bytes | Table | Local | ImageObject | Sampler | None
 
 
 class Enqueue(NamedTuple):
     entry: str
-    arguments: list[Argument]
+    arguments: list[PackedArgument]
     global_size: tuple[int, ...]
     local_size: tuple[int, ...] | None
 

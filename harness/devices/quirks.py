@@ -13,7 +13,7 @@ from clconform.harness.devices.protocol import Refusal
 if TYPE_CHECKING:  # the parent imports this module too, and does not load pyopencl
     import pyopencl as cl
 
-    from clconform.reports.records import Device
+    from clconform.reports.formats.records import Device
 
 _WORD = ctypes.sizeof(ctypes.c_void_p)
 _ICD_2_TAG = 0x4F50454E434C3331  # CL_ICD2_TAG_KHR

@@ -11,7 +11,7 @@ import pyopencl as cl
 
 from clconform.harness.devices import loading, quirks
 from clconform.harness.devices.protocol import Refusal
-from clconform.harness.opencv.protocol import OPENCV_BUILD_FAILED
+from clconform.harness.opencv.protocol import BUILD_FAILED_STATUS
 
 _POINTER, _STATUS, _COUNT = ctypes.c_void_p, ctypes.c_int32, ctypes.c_uint32
 # Places in the ICD dispatch table, and the types of the functions there.
@@ -76,8 +76,8 @@ class Watcher:
             log = _build_info(program, cl.program_build_info.LOG)[:_LOG_SHOWN]
             options = _build_info(program, cl.program_build_info.OPTIONS)
             os.ftruncate(2, 0)
-            os.pwrite(2, f"{OPENCV_BUILD_FAILED} with {options}\n{log}".encode(), 0)
-            os._exit(1)
+            os.pwrite(2, f"OpenCV's program does not build with {options}\n{log}".encode(), 0)
+            os._exit(BUILD_FAILED_STATUS)
         return status
 
     def _launched(self, queue: int, handle: int, *others: int | None) -> int:

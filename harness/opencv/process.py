@@ -10,31 +10,31 @@ from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.output import Output
 from clconform.harness.devices.process import Process, open_device
 from clconform.harness.devices.protocol import Region
-from clconform.harness.opencv.protocol import OPENCV_BUILD_FAILED, Call, Outcome
-from clconform.reference.pixels import DEPTHS
+from clconform.harness.opencv.protocol import BUILD_FAILED_STATUS, Call, Outcome
+from clconform.reference.depths import DEPTHS
 from clconform.reports.errors import CannotRun
 
 _SERVICE = "clconform.harness.opencv.service"
-# These have no scalar parameter, but reach the part of OpenCV that decides which operand is a scalar.
-_SCALAR_INSIDE = ("abs", "bitwise_not_masked")
-_DTYPE_NAMES = {name: depth.dtype.name for name, depth in DEPTHS.items()}
 
 
 def looks_like_scalar(case: Case) -> bool:
     """Whether OpenCV's Python binding could confuse the case's images with a scalar."""
-    operation = case.variant.operation
-    takes_scalar = "scalar" in case.params or operation.name in _SCALAR_INSIDE
-    return operation.pointwise and takes_scalar and case.src.rows * case.src.cols <= 4
+    call = case.variant.operation.opencv_call
+    return bool(call and call.guesses_scalars) and case.src.rows * case.src.cols <= 4
 
 
 def _call(case: Case, regions: list[Region]) -> Call:
-    images = {
-        name: (buffer.number, offset, step, rows, cols, pixel.channels, _DTYPE_NAMES[pixel.depth])
-        for name, buffer, offset, step, rows, cols, pixel in case.images
-    }
+    images, rois = {}, {}
+    for image, (operand, pixel) in zip(case.images, case.variant.operands, strict=True):
+        if operand.reads_parent:
+            top, _, left, _ = image.border
+            rois[image.name], image = ((top, top + image.rows), (left, left + image.cols)), image.parent
+        place = image.buffer.number, image.offset, image.step, image.rows, image.cols
+        images[image.name] = *place, pixel.channels, pixel.dtype.str, image.planar
     # A shorter tuple, or a bare number, means different things to different functions.
     params = {name: (*v, 0.0, 0.0, 0.0)[:4] if isinstance(v, tuple) else v for name, v in case.params.items()}
-    return Call(regions, images, params, looks_like_scalar(case))
+    params["dtype"] = DEPTHS[case.variant.dst.depth].opencv_code
+    return Call(regions, images, [image.name for image in case.destinations], rois, params, looks_like_scalar(case))
 
 
 class OpenCVProcess(Process):
@@ -64,16 +64,22 @@ class OpenCVProcess(Process):
         except Died as death:
             raise CannotRun(f"cannot load OpenCV: {death.detail}") from None
 
+    @property
+    def release(self) -> str:
+        return ".".join(self.version.split(".")[:2])
+
     def run(self, cases: Sequence[Case], timeout: float) -> list[tuple[Output, Outcome]]:
         layout = self.arena.pack([[buffer.data for buffer in case.buffers] for case in cases])
         calls = [_call(case, regions) for case, regions in zip(cases, layout, strict=True)]
-        method, expression = "on_device" if self.found else "on_cpu", cases[0].variant.operation.opencv
+        method, call = "on_device" if self.found else "on_cpu", cases[0].variant.operation.opencv_call
+        assert call
         limit = timeout * max(1, self.arena.used / 2**26)
         try:
-            answers = self.start().call(method, expression, calls, timeout=limit)
+            answers = self.start().call(method, call.expression, calls, timeout=limit)
         except Died as death:
-            _, failed, log = death.detail.partition(OPENCV_BUILD_FAILED)
-            raise Died("build-error", failed + log) if failed else death from None
+            if death.exit_status == BUILD_FAILED_STATUS:
+                raise Died("build-error", death.detail.partition("\n")[2]) from None
+            raise Died(death.status, death.detail, death.resources) from None  # one limit held for all the cases
         outputs = [self.arena.unpack(regions) for regions in layout]
         if self.found is None:
             return list(zip(outputs, answers, strict=True))

@@ -1,21 +1,35 @@
 """What an OpenCV process and its parent say to each other."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from clconform.harness.devices.protocol import Region
 
-# What a child prints before it ends itself, rather than let OpenCV fall back to the CPU.
-OPENCV_BUILD_FAILED = "OpenCV's program does not build"
+# The exit status with which a child ends itself, rather than let OpenCV fall back to the CPU.
+BUILD_FAILED_STATUS = 77
 
-# An image for OpenCV: buffer, offset, step, rows, cols, channels, NumPy dtype name.
-Matrix = tuple[int, int, int, int, int, int, str]
+
+class MatrixView(NamedTuple):
+    """An image for OpenCV."""
+
+    buffer: int
+    offset: int
+    step: int
+    rows: int
+    cols: int
+    channels: int
+    dtype: str  # as NumPy writes it
+    planar: bool = False
 
 
 class Call(NamedTuple):
     """One case for OpenCV."""
 
     regions: list[Region]
-    images: dict[str, Matrix]
+    # The sources, then the destinations. Plain tuples of a MatrixView's fields are much quicker to send.
+    images: dict[str, tuple[Any, ...]]
+    destinations: list[str]
+    # For each source that reads its parent, the ROI's rows and columns. Its entry in `images` is the parent.
+    rois: dict[str, tuple[tuple[int, int], tuple[int, int]]]
     params: dict[str, object]
     widen: bool  # repeat the images side by side, because the binding would take them for scalars
 

@@ -12,10 +12,9 @@ import numpy as np
 from clconform.harness.devices.oclgrind import Findings, read_findings
 from clconform.harness.devices.protocol import Refusal, RefusalKind
 from clconform.harness.devices.serve import SharedMemory, serve
-from clconform.harness.opencv.protocol import Call, Matrix, Outcome
+from clconform.harness.opencv.protocol import Call, MatrixView, Outcome
 
 Array = np.ndarray[Any, Any]
-_DEPTH_CODES = {"uint8": 0, "int8": 1, "uint16": 2, "int16": 3, "int32": 4, "float32": 5, "float64": 6}
 _NO_ROOM = "CL_MEM_OBJECT_ALLOCATION_FAILURE|CL_OUT_OF_HOST_MEMORY"
 _NO_ROOM_STATUSES = (-4, -6)  # the same two
 
@@ -25,27 +24,24 @@ def _compiled(expression: str) -> CodeType:
     return compile(expression, "<operation>", "eval")
 
 
-def _own(image: Any) -> cv2.UMat:
-    """A copy that is a region of nothing larger."""
-    return cv2.UMat(image.get() if isinstance(image, cv2.UMat) else np.ascontiguousarray(image))
-
-
 def _evaluate(expression: str, call: Call, images: dict[str, Any]) -> dict[str, Any]:
     """Returns the results by destination name. They are the destinations, unless OpenCV made new ones."""
-    first = call.images["a"]
-    names = {"cv2": cv2, "own": _own, "a_rows": first[3], "a_cols": first[4], **images, **call.params}
-    names["dtype"] = _DEPTH_CODES[call.images["dst"][6]]
+    names = {"cv2": cv2, **images, **call.params}
+    for name, (rows, cols) in call.rois.items():
+        # Only a UMat can be a region that knows its parent, and the parent must be a region of nothing larger.
+        parent = images[name]
+        own = cv2.UMat(parent.get() if isinstance(parent, cv2.UMat) else np.ascontiguousarray(parent))
+        names[name] = cv2.UMat(own, rows, cols)
     # The expression is code from an Operation, never from a saved case.
     results = eval(_compiled(expression), names)
-    destinations = [name for name in images if name.startswith("dst")]
-    return dict(zip(destinations, results if isinstance(results, tuple) else (results,), strict=True))
+    return dict(zip(call.destinations, results if isinstance(results, tuple) else (results,), strict=True))
 
 
-def _view(memory: memoryview, call: Call, matrix: Matrix) -> Array:
-    buffer, offset, step, rows, cols, channels, dtype = matrix
+def _view(memory: memoryview, call: Call, matrix: tuple[Any, ...]) -> Array:
+    buffer, offset, step, rows, cols, channels, dtype, planar = matrix
     size = np.dtype(dtype).itemsize
-    start = call.regions[buffer][0] + offset
-    return np.ndarray((rows, cols, channels), dtype, memory, start, (step, size * channels, size))
+    strides = (step, size, rows * step) if planar else (step, size * channels, size)
+    return np.ndarray((rows, cols, channels), dtype, memory, call.regions[buffer][0] + offset, strides)
 
 
 class OpenCVService:
@@ -71,6 +67,8 @@ class OpenCVService:
 
     def _call_on_cpu(self, expression: str, call: Call, views: dict[str, Array]) -> None:
         images = {name: np.tile(view, (1, 5, 1)) for name, view in views.items()} if call.widen else views
+        if any(view.shape[2] > 1 and view.strides[2] != view.itemsize for view in views.values()):  # planar
+            images = {name: np.ascontiguousarray(image) for name, image in images.items()}
         for name, result in _evaluate(expression, call, images).items():
             if result is not views[name]:
                 pixels = result.get() if isinstance(result, cv2.UMat) else result
@@ -103,10 +101,10 @@ class OpenCVService:
 
     def _call_on_device(self, expression: str, call: Call, memory: memoryview) -> Outcome:
         hosts, parents, images = {}, {}, {}
-        for name, (buffer, offset, step, rows, cols, channels, dtype) in call.images.items():
+        for name, (buffer, offset, step, rows, cols, channels, dtype, _) in call.images.items():
             pixel = np.dtype(dtype).itemsize * channels
             if buffer not in parents:
-                whole = (buffer, 0, step, call.regions[buffer][1] // step, step // pixel, channels, dtype)
+                whole = MatrixView(buffer, 0, step, call.regions[buffer][1] // step, step // pixel, channels, dtype)
                 hosts[buffer] = _view(memory, call, whole)
                 parents[buffer] = cv2.UMat(hosts[buffer])
             top, left = offset // step, offset % step // pixel

@@ -1,8 +1,6 @@
 """Collects one pytest item for each test and device, and runs it. This is the part that workers have."""
 
-import re
-import traceback
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,89 +8,39 @@ import msgspec
 import pytest
 
 from clconform.harness.devices.discovery import Found
-from clconform.harness.engine.examiner import Examiner
-from clconform.harness.engine.plan import (
-    NOTHING_SELECTED,
-    Test,
-    in_shard,
-    plan,
-    require_known_names,
-    require_unique,
-)
-from clconform.harness.engine.recording import expectations
-from clconform.harness.engine.selection import find_allowances
-from clconform.harness.engine.settings import Settings
-from clconform.harness.engine.survey import Survey
-from clconform.harness.opencv.process import OpenCVProcess
-from clconform.harness.targets.target import Target, load_target
-from clconform.reference.catalogue import FAMILIES
-from clconform.reports import gate
+from clconform.harness.plan.selection import find_allowances, require_known_names
+from clconform.harness.plan.target import Target, load_target
+from clconform.harness.plan.tests import NOTHING_SELECTED, Test, in_shard, plan, require_unique
+from clconform.harness.plugin.items import Item, Key, Outcome, Suite, item_name
+from clconform.harness.plugin.project import origin_of
+from clconform.harness.plugin.suite import Wanted
+from clconform.harness.run.assignment import Origin
+from clconform.harness.run.environment import Environment
+from clconform.harness.run.recording import expectations
+from clconform.harness.run.worker import Worker
 from clconform.reports.errors import CannotRun
-from clconform.reports.records import Result
+from clconform.reports.formats.records import Result
+from clconform.reports.gate import rules
+from clconform.reports.gate.entries import Entry
 from clconform.reports.writers.terminal import failure_text
 
 OWN_TARGET = "pytest"  # what a report calls the bindings in a user's own suite
-_NODE_ID = re.compile(r"::(?P<id>[^:\[\]]+)\[(?P<own>own )?(?P<folder>[a-z0-9-]+)\]$")
-
-
-def parse_node_ids(node_ids: Iterable[str], folders: Iterable[str]) -> tuple[list[tuple[str, str]], bool]:
-    """The (device folder, test id) of each conformance item, and whether any is from a user's own suite."""
-    known = set(folders)
-    matches = [match for name in node_ids if (match := _NODE_ID.search(name)) and match["folder"] in known]
-    return [(match["folder"], match["id"]) for match in matches], any(match["own"] for match in matches)
-
-
-class Item(pytest.Item):
-    """It never raises: `Collection` sets its outcome, and sends `message` to the controller."""
-
-    def __init__(
-        self, *, work: Callable[["Item"], None], key: tuple[str, str] = ("", ""), unit: str = "", **node: Any
-    ) -> None:
-        super().__init__(**node)
-        self._work, self.key, self.unit = work, key, unit
-        self.message: dict[str, str] = {}
-        self.outcome, self.text = "passed", ""
-
-    def runtest(self) -> None:
-        try:
-            self._work(self)
-        except Exception as error:
-            # A fault in clconform is no verdict on the kernel either.
-            problem = str(error) if isinstance(error, CannotRun) else f"internal error\n{traceback.format_exc()}"
-            self.message = {"folder": self.key[0], "error": problem}
-            self.outcome, self.text = "failed", f"clconform could not run this: {problem}"
-
-    def reportinfo(self) -> tuple[Any, int, str]:
-        return self.path, 0, self.name
-
-
-class Suite(pytest.Collector):
-    def __init__(self, *, make_items: Callable[["Suite"], list[Item]], **node: Any) -> None:
-        super().__init__(**node)
-        self._make_items = make_items
-
-    def collect(self) -> list[Item]:
-        return self._make_items(self)
 
 
 class Collection:
     def __init__(
-        self,
-        settings: Settings,
-        survey: Callable[[], Survey],
-        done: Callable[[], Iterable[tuple[str, str]]],
-        opencv: OpenCVProcess | None = None,
+        self, worker: Worker, environment: Callable[[], Environment], done: Callable[[], Iterable[Key]]
     ) -> None:
-        self._settings, self._survey, self._done = settings, survey, done
-        self._opencv = opencv or OpenCVProcess()
-        self._examiner = Examiner(settings, self._opencv)
-        self.elsewhere: list[tuple[str, str]] = []
+        self.worker, self.environment, self._done = worker, environment, done
+        self.elsewhere: list[Key] = []  # planned, but left to other shards or not asked for
+        self._settings = worker.settings
+        self._planned: set[Key] = set()
         self._own_labels: dict[str, list[str]] = {}
         self._ids: list[str] = []
         self._suites: list[Suite] = []
         self._problem = ""
-        self._target_name = ""
-        self._expected: dict[str, gate.Expected] | None = None
+        self._has_own = False
+        self._expected: dict[str, rules.Section] | None = None
 
     @cached_property
     def _target(self) -> Target:
@@ -104,47 +52,51 @@ class Collection:
 
     def _plan(self, target: Target) -> list[Test]:
         self._own_labels |= target.labels
-        return plan(target, self._settings)
+        tests = plan(target, self._settings)
+        devices = self.environment().devices_for(target.library)
+        self._planned.update((found.record.folder, test.id) for found in devices for test in tests)
+        return tests
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, collector: Any, name: str, obj: object) -> Suite | None:
-        marks = vars(obj) if type(obj).__name__ == "function" else {}
-        if not marks.keys() & {"clconform_family", "clconform_bindings"}:
+        wanted = vars(obj).get("clconform") if type(obj).__name__ == "function" else None
+        if not isinstance(wanted, Wanted):
             return None
-        self._suites.append(Suite.from_parent(collector, name=name, make_items=lambda suite: self._items(suite, marks)))
+        self._suites.append(Suite.from_parent(collector, name=name, make_items=partial(self._items, wanted)))
         return self._suites[-1]
 
-    def _items(self, suite: Suite, marks: dict[str, Any]) -> list[Item]:
-        try:
-            if family := marks.get("clconform_family"):
-                tests = [test for test in self._target_tests if _suite_of(test) == family]
-                origin, prefix = self._settings.target, ""
-            else:
-                self._target_name = OWN_TARGET
-                tests = self._plan(Target(OWN_TARGET, marks["clconform_bindings"]))
-                origin, prefix = str(suite.path), "own "
-            self._ids += [test.id for test in tests]
-            return [
-                self._item(suite, test, found, origin, prefix) for found in self._survey().devices for test in tests
-            ]
-        except CannotRun as error:
-            self._problem = self._problem or str(error)
+    def _items(self, wanted: Wanted, suite: Suite) -> list[Item]:
+        if self._problem:
             return []
+        try:
+            if wanted.has_family:
+                tests = [test for test in self._target_tests if wanted.has_family(test.variant.operation.family)]
+                origin, library = Origin(self._settings.target), self._target.library
+            else:
+                self._has_own = True
+                tests = self._plan(Target(OWN_TARGET, wanted.subjects))
+                origin, library = origin_of(suite.config, suite.path), False
+        except CannotRun as error:
+            self._problem = str(error)
+            return []
+        self._ids += [test.id for test in tests]
+        return [
+            Item.from_parent(
+                suite,
+                name=item_name((found.record.folder, test.id), own=not wanted.has_family),
+                work=partial(self._run, test, found, origin),
+                key=(found.record.folder, test.id),
+                unit=test.unit,
+                slow=wanted.slow,
+            )
+            for found in self.environment().devices_for(library)
+            for test in tests
+        ]
 
-    def _item(self, suite: Suite, test: Test, found: Found, origin: str, prefix: str) -> Item:
-        folder = found.record.folder
-        return Item.from_parent(
-            suite,
-            name=f"{test.id}[{prefix}{folder}]",
-            work=lambda item: self._run(item, test, found, origin),
-            key=(folder, test.id),
-            unit=test.unit,
-        )
-
-    def _run(self, item: Item, test: Test, found: Found, origin: str) -> None:
+    def _run(self, test: Test, found: Found, origin: Origin, item: Item) -> None:
         folder, expected = found.record.folder, self._expected
         entry = expected[folder].entries.get(test.id.lower()) if expected else None
-        result = self._examiner.examine(test, found, origin, lambda each: gate.change(each, entry) is None)
+        result = self.worker.run(test, found, origin, entry)
         item.message = {"folder": folder, "result": msgspec.json.encode(result).decode()}
         item.outcome, item.text = _outcome(result, entry, f"{self._settings.out}/{folder}")
 
@@ -156,11 +108,11 @@ class Collection:
         if ours and (shard := self._settings.shard):
             units = {test.unit for test in in_shard(self._target_tests, shard)}
             items[:] = [item for item in ours if item.unit in units]
+        items.sort(key=lambda item: not (isinstance(item, Item) and item.slow))
         yield  # to -k and the like
-        kept = set(items)
-        self.elsewhere = [item.key for item in ours if item not in kept]
+        self.elsewhere = sorted(self._planned - {item.key for item in items if isinstance(item, Item)})
         try:
-            done = self._check_plan(ours) if self._suites else set()
+            done = self._check_plan() if self._suites else set()
             items[:] = [item for item in items if not (isinstance(item, Item) and item.key in done)]
         except CannotRun as error:
             # One item carries the problem to the controller, which a worker has no other way to reach.
@@ -172,16 +124,19 @@ class Collection:
                 group = f"{item.key[0]}-{item.unit}"
                 item.add_marker(marks.get(group) or marks.setdefault(group, pytest.mark.xdist_group(group)))
 
-    def _check_plan(self, ours: Sequence[Item]) -> set[tuple[str, str]]:
+    def _check_plan(self) -> set[Key]:
         """Raises whatever stops the whole run. Returns the tests that an earlier run has finished."""
         if self._problem:
             raise CannotRun(self._problem)
+        if not self._ids and not self._planned and not (self._settings.ops or self._settings.types):
+            return set()  # pytest was asked for other tests of the same modules
         require_known_names(self._settings, self._own_labels)
         find_allowances(self._settings.allow)
         require_unique(self._ids)
-        if not ours:
+        if not self._ids:
             raise CannotRun(NOTHING_SELECTED)
-        self._expected = expectations(self._settings, self._survey(), self._target_name or self._target.name)
+        name, library = (OWN_TARGET, False) if self._has_own else (self._target.name, self._target.library)
+        self._expected = expectations(self._settings, self.environment().devices_for(library), name)
         return set(self._done())
 
     @pytest.hookimpl(wrapper=True)
@@ -201,8 +156,7 @@ class Collection:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        self._examiner.close()
-        self._opencv.close()
+        self.worker.close()
         if hasattr(session.config, "workeroutput"):
             session.config.workeroutput["clconform"] = self.elsewhere
 
@@ -211,13 +165,8 @@ def _refuse(error: CannotRun, item: Item) -> None:
     raise error
 
 
-def _suite_of(test: Test) -> str:
-    family = test.variant.operation.family
-    return family if family in FAMILIES else "custom"
-
-
-def _outcome(result: Result, entry: gate.Entry | None, folder: str) -> tuple[str, str]:
-    if change := gate.change(result, entry):
+def _outcome(result: Result, entry: Entry | None, folder: str) -> tuple[Outcome, str]:
+    if change := rules.change(result, entry):
         heading = f"{change.change}: {change.detail}\n" if entry else ""
         return "failed", heading + (failure_text(result, folder) if result.failure else "")
     if result.failure:

@@ -10,20 +10,24 @@ from typing import Any
 import msgspec
 import pytest
 
-from clconform.harness.engine.recording import Recording
-from clconform.harness.engine.settings import Settings
-from clconform.harness.engine.survey import Survey, survey
 from clconform.harness.opencv.process import OpenCVProcess
+from clconform.harness.plan.settings import Settings
+from clconform.harness.plan.target import load_target
 from clconform.harness.plugin import workers
-from clconform.harness.plugin.collection import OWN_TARGET, Collection, parse_node_ids
+from clconform.harness.plugin.collection import OWN_TARGET, Collection
+from clconform.harness.plugin.items import parse_node_ids
 from clconform.harness.plugin.signals import Signals
-from clconform.harness.targets.target import load_target
+from clconform.harness.run.environment import Environment, find_environment
+from clconform.harness.run.recording import Recording
 from clconform.reports.errors import CannotRun
-from clconform.reports.folder import OutFolder
-from clconform.reports.records import Report, Result
-from clconform.reports.verdict import verdict
+from clconform.reports.formats.folder import OutFolder
+from clconform.reports.formats.records import Report, Result
+from clconform.reports.gate import baseline
+from clconform.reports.gate.rules import was_collected
+from clconform.reports.gate.verdict import verdict
 from clconform.reports.writers.progress import Progress
 from clconform.reports.writers.terminal import summary
+from clconform.reports.writers.text import printable, some_of
 
 
 class Controller:
@@ -37,7 +41,7 @@ class Controller:
         self.opencv = OpenCVProcess()
         self.reports: list[Report] = []
         self.errors: dict[str, None] = {}
-        self._survey: Survey | CannotRun | None = None
+        self._environment: Environment | CannotRun | None = None
         self._recording: Recording | None = None
         self._begun = False
         self._elsewhere: set[tuple[str, str]] = set()
@@ -45,15 +49,15 @@ class Controller:
         self._interrupted = False
         self._signals = Signals()
 
-    def survey(self) -> Survey:
-        if self._survey is None:
+    def environment(self) -> Environment:
+        if self._environment is None:
             try:
-                self._survey = survey(self.settings, self.opencv)
+                self._environment = find_environment(self.settings, self.opencv)
             except CannotRun as error:
-                self._survey = error
-        if isinstance(self._survey, CannotRun):
-            raise self._survey
-        return self._survey
+                self._environment = error
+        if isinstance(self._environment, CannotRun):
+            raise self._environment
+        return self._environment
 
     def done(self) -> list[tuple[str, str]]:
         return self._open(own=False).done() if self.settings.resume else []
@@ -72,13 +76,13 @@ class Controller:
         if self._recording is None:
             target = load_target(self.settings)
             name, library = (OWN_TARGET, False) if own else (target.name, target.library)
-            self._recording = Recording(self._out(), self.settings, self.survey(), name, library)
+            self._recording = Recording(self._out(), self.settings, self.environment(), name, library)
         return self._recording
 
     def _begin(self, node_ids: Sequence[str]) -> None:
-        if self._begun or not isinstance(self._survey, Survey):
+        if self._begun or not isinstance(self._environment, Environment):
             return
-        planned, own = parse_node_ids(node_ids, [found.record.folder for found in self._survey.devices])
+        planned, own = parse_node_ids(node_ids, [found.record.folder for found in self._environment.devices])
         # A shard or a resumed run may have nothing to do, and still owes a report.
         refused = any(name.endswith("::setup") for name in node_ids)
         if not planned and (refused or not (self.settings.shard or self.settings.resume)):
@@ -89,7 +93,7 @@ class Controller:
             self._give_up(error)
         self._begun = True
         if self._progress and self._recording:
-            self._progress.begin(list(self._recording.reports.values()), len(planned))
+            self._progress.begin(list(self._recording.reports.values()), len(planned), self._environment.notes)
 
     def _give_up(self, error: CannotRun) -> None:
         self.errors[str(error)] = None
@@ -106,12 +110,12 @@ class Controller:
         try:
             if local:
                 self._local_workers.append(workers.process_id(node))
-                found = self.survey()
+                found = self.environment()
                 self.opencv.close()
             else:
-                found = workers.remote_survey(node, self.settings)
-                self._survey = self._survey or found
-            workers.require_alike(self.survey(), found, node)
+                found = workers.remote_environment(node, self.settings)
+                self._environment = self._environment or found
+            workers.require_alike(self.environment(), found, node)
             done = self.done()
         except CannotRun as error:
             if not local or self.settings.resume:
@@ -142,8 +146,11 @@ class Controller:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         message = getattr(report, "clconform", None)
         if message is None:
-            if report.failed and self._progress:
-                self.errors[f"{report.nodeid}: {report.longreprtext}"] = None
+            # One of our items fails without a message only if its worker was killed.
+            names = [report.nodeid, report.nodeid.rpartition("@")[0]]  # pytest-xdist appends the item's group
+            is_ours = self._recording and parse_node_ids(names, self._recording.reports)[0]
+            if report.failed and (is_ours or self._progress):
+                self.errors[report.longreprtext or f"{report.nodeid} failed"] = None
             return
         try:
             if "error" in message:
@@ -181,20 +188,43 @@ class Controller:
         if self._progress:
             self._progress.end()
         if self._recording and self._begun:
+            if self.errors and not any(each.stopped for each in self._recording.reports.values()):
+                for folder in self._recording.reports:  # an error that belongs to no one device
+                    self._recording.stop(folder, next(iter(self.errors)).partition("\n")[0])
             why = next(iter(self.errors), "interrupted" if self._interrupted else "the run ended early")
             try:
                 self.reports = self._recording.finish(self._elsewhere, why.partition("\n")[0])
             except CannotRun as error:
                 self.errors[str(error)] = None
+        elif self.settings.baseline and not (self.errors or self._progress or session.config.option.collectonly):
+            self._require_nothing_missing()
         if self._folder:
             self._folder.close()
         self._signals.release()
         if (self._begun or self.errors) and session.exitstatus in (0, 1, 5):
             session.exitstatus = max(self.exit_status, 1 if session.exitstatus == 1 else 0)
 
+    def _require_nothing_missing(self) -> None:
+        """No conformance test ran. With a baseline, that is right only if pytest was asked to leave them out."""
+        settings, left_out = self.settings, {name.lower() for _, name in self._elsewhere}
+        try:
+            sections = baseline.parse(settings.baseline_text, str(settings.baseline)).sections
+            missing = {
+                entry.id
+                for section in sections
+                for name, entry in section.entries.items()
+                if name not in left_out and was_collected(entry.file, settings.paths, settings.ignored)
+            }
+            if missing:
+                self._out()
+                raise CannotRun(f"no conformance test ran, but the baseline lists {some_of(sorted(missing), 6)}")
+        except CannotRun as error:
+            self.errors[str(error)] = None
+
     @pytest.hookimpl(optionalhook=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self.reports or self.errors:
             terminalreporter.section("clconform")
             text = summary(self.reports, self.settings.out, self.settings.baseline, details=False)
-            terminalreporter.write_line("\n".join([*filter(None, [text]), *self.errors]))
+            notes = self._environment.notes if isinstance(self._environment, Environment) else []
+            terminalreporter.write_line(printable("\n".join([*notes, *filter(None, [text]), *self.errors])))

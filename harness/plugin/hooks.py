@@ -5,15 +5,17 @@ from typing import get_args
 
 import pytest
 
-from clconform.harness.engine import settings as defaults
-from clconform.harness.engine.settings import Settings, parse_seed
+from clconform.harness.plan import settings as defaults
+from clconform.harness.plan.settings import Settings, parse_seed
 from clconform.harness.plugin.collection import Collection
 from clconform.harness.plugin.controller import Controller
+from clconform.harness.plugin.project import collected_paths, ignored_patterns
 from clconform.harness.plugin.workers import briefing_of
-from clconform.reports.baseline import MAX_BASELINE_BYTES
+from clconform.harness.run.worker import Worker
 from clconform.reports.errors import CannotRun
-from clconform.reports.records import Profile
-from clconform.reports.storage import read_text
+from clconform.reports.formats.records import Profile
+from clconform.reports.formats.storage import read_text
+from clconform.reports.gate.baseline import MAX_BASELINE_BYTES
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -58,6 +60,8 @@ def _settings(config: pytest.Config) -> Settings:
         baseline=option.cl_baseline,
         baseline_text=read_text(Path(option.cl_baseline), MAX_BASELINE_BYTES) if option.cl_baseline else "",
         out=str(Path(option.cl_out).absolute()),
+        paths=collected_paths(config),
+        ignored=ignored_patterns(config),
     )
 
 
@@ -65,7 +69,7 @@ def pytest_configure(config: pytest.Config) -> None:
     plugins = config.pluginmanager
     if hasattr(config, "workerinput"):
         briefing = briefing_of(config)
-        plugins.register(Collection(briefing.settings, briefing.require_survey, lambda: briefing.done))
+        plugins.register(Collection(Worker(briefing.settings), briefing.require_environment, lambda: briefing.done))
         return
     # The command line brings a controller of its own.
     controller = next((each for each in plugins.get_plugins() if isinstance(each, Controller)), None)
@@ -75,4 +79,6 @@ def pytest_configure(config: pytest.Config) -> None:
         except CannotRun as error:
             pytest.exit(f"clconform: {error}", returncode=2)
         plugins.register(controller)
-    plugins.register(Collection(controller.settings, controller.survey, controller.done, controller.opencv))
+    plugins.register(
+        Collection(Worker(controller.settings, controller.opencv), controller.environment, controller.done)
+    )

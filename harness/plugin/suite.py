@@ -1,30 +1,52 @@
 """How a test module asks for conformance tests."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
-from clconform.harness.targets.binding import Binding
+from clconform.harness.bindings.subject import Subject
 
 PLUGIN = "clconform.harness.plugin.hooks"
 
 
-def _placeholder(**attributes: object) -> Callable[[], None]:
+class Wanted(NamedTuple):
+    """The tests that one name in a module stands for: the user's own subjects, or some of the run's target's."""
+
+    subjects: list[Subject]
+    has_family: Callable[[str], bool] | None = None
+    slow: bool = False  # these start first, or most workers would sit idle at the end
+
+
+def _placeholder(wanted: Wanted) -> Callable[[], None]:
     """The plugin collects this as many tests. Without the plugin it is one that fails, not none that pass."""
 
     def test() -> None:
         raise RuntimeError(f'enable the plugin: put pytest_plugins = ["{PLUGIN}"] in your top conftest.py')
 
-    vars(test).update(attributes)
+    vars(test)["clconform"] = wanted
     return test
 
 
-def conformance_tests(*bindings: Binding | Iterable[Binding]) -> Callable[[], None]:
+def _flattened(given: object) -> list[Subject]:
+    if isinstance(given, Subject):
+        return [given]
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes):
+        return [each for part in (given.values() if isinstance(given, Mapping) else given) for each in _flattened(part)]
+    raise TypeError(f"conformance_tests takes bindings and containers of them, not {given!r}")
+
+
+def conformance_tests(*bindings: Subject | Iterable[Subject] | Mapping[object, Subject]) -> Callable[[], None]:
     """Assign the result to a name that starts with `test_`."""
-    listed = [each for given in bindings for each in ([given] if isinstance(given, Binding) else given)]
-    if not listed:
+    if not (listed := _flattened(bindings)):
         raise ValueError("conformance_tests needs at least one binding")
-    return _placeholder(clconform_bindings=listed)
+    return _placeholder(Wanted(listed))
 
 
-def family_tests(family: str) -> Callable[[], None]:
-    """The run's target's tests in one family. `custom` takes all operations that are not in the catalogue."""
-    return _placeholder(clconform_family=family)
+def family_tests(family: str, slow: bool = False) -> Callable[[], None]:
+    """The run's target's tests in one family."""
+    return _placeholder(Wanted([], family.__eq__, slow))
+
+
+def other_tests(families: Iterable[str]) -> Callable[[], None]:
+    """The run's target's tests in all families but these."""
+    taken = set(families) - {"other"}
+    return _placeholder(Wanted([], lambda family: family not in taken))

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 import pytest
 
-from clconform.harness.engine.settings import Settings
-from clconform.harness.engine.survey import Survey, survey
 from clconform.harness.opencv.process import OpenCVProcess
+from clconform.harness.plan.settings import Settings
+from clconform.harness.run.environment import Environment, find_environment
 from clconform.reports.errors import CannotRun
 
 _PR_SET_PDEATHSIG = 1
@@ -18,16 +18,16 @@ _PR_SET_PDEATHSIG = 1
 
 class Briefing(msgspec.Struct):
     settings: Settings
-    survey: Survey | None
-    problem: str  # why there is no survey; it matters only if a conformance test is collected
+    environment: Environment | None
+    problem: str  # why there is no environment; it matters only if a conformance test is collected
     done: list[tuple[str, str]]
     grouped: bool
     local: bool
 
-    def require_survey(self) -> Survey:
-        if self.survey is None:
+    def require_environment(self) -> Environment:
+        if self.environment is None:
             raise CannotRun(self.problem)
-        return self.survey
+        return self.environment
 
 
 def brief(node: Any, briefing: Briefing) -> None:
@@ -56,34 +56,34 @@ def process_id(node: Any) -> int:
     return int(_ask(node, "import os; channel.send(os.getpid())"))
 
 
-def answer_survey(question: bytes) -> bytes | str:
+def answer_environment(question: bytes) -> bytes | str:
     """Runs on a remote worker. A string is the reason why it cannot take part."""
     try:
         with closing(OpenCVProcess()) as opencv:
-            return msgspec.json.encode(survey(msgspec.json.decode(question, type=Settings), opencv))
+            return msgspec.json.encode(find_environment(msgspec.json.decode(question, type=Settings), opencv))
     except CannotRun as error:
         return str(error)
 
 
-def remote_survey(node: Any, settings: Settings) -> Survey:
+def remote_environment(node: Any, settings: Settings) -> Environment:
     source = f"""
 try:
-    from {__name__} import answer_survey
+    from {__name__} import answer_environment
 except ImportError as error:
     channel.send("clconform is not installed there: %s" % error)
 else:
-    channel.send(answer_survey(question))
+    channel.send(answer_environment(question))
 """
     answer = _ask(node, source, msgspec.json.encode(settings))
     if isinstance(answer, str):
         raise CannotRun(f"worker {node.gateway.spec}: {answer}")
-    return msgspec.json.decode(answer, type=Survey)
+    return msgspec.json.decode(answer, type=Environment)
 
 
-def require_alike(first: Survey, other: Survey, node: Any) -> None:
+def require_alike(first: Environment, other: Environment, node: Any) -> None:
     """Results from several machines can share a report only if they came from the same software."""
 
-    def drivers(each: Survey) -> list[object]:
+    def drivers(each: Environment) -> list[object]:
         return [(d.record.folder, d.record.library_sha256, d.record.environment) for d in each.devices]
 
     for what, same in (

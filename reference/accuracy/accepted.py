@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from clconform.reference.accuracy.rounding import bits, narrow, ordinal
-from clconform.reference.pixels import Array, DType
+from clconform.reference.depths import Array, DType
 
 
 def limits(dtype: DType) -> tuple[float, float]:

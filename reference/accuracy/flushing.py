@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clconform.reference.accuracy.rounding import from_ordinal, ordinal
-from clconform.reference.pixels import Array, DType
+from clconform.reference.depths import Array, DType
 
 # A sum of n denormals has 2^n outcomes. Past this many, the highest ones are joined into one range.
 _MOST_OUTCOMES = 8

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from clconform.reference.accuracy.interval import AtMost, Interval, wider, with_flushing, within_ulps
-from clconform.reference.pixels import Array
+from clconform.reference.depths import Array
 
 PI = 4 * np.arctan(np.longdouble(1))
 

@@ -19,7 +19,7 @@ from clconform.reference.accuracy import rounding
 from clconform.reference.accuracy.accepted import Accepted, saturate
 from clconform.reference.accuracy.flushing import Outcomes, may_be_denormal
 from clconform.reference.accuracy.traits import Traits
-from clconform.reference.pixels import Array, DType
+from clconform.reference.depths import Array, DType
 
 Bounds = tuple[Array, Array]
 AtMost = Callable[..., Array | bool]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clconform.reference.pixels import Array, DType
+from clconform.reference.depths import Array, DType
 
 _SAME_SIZE_INT = {1: np.int8, 2: np.int16, 4: np.int32, 8: np.int64}
 

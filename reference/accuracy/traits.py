@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clconform.reference.pixels import DType
+from clconform.reference.depths import DType
 
 # In ULP, from "Relative Error as ULPs" in the OpenCL C specification. 0 means correctly rounded.
 # Columns: float, float in the embedded profile, double.

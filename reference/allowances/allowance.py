@@ -7,8 +7,10 @@ import numpy as np
 
 from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.allowances.releases import nearest_known
-from clconform.reference.operation import Maths, Operation, Params
-from clconform.reference.pixels import Array, Signature
+from clconform.reference.depths import Array
+from clconform.reference.operands import Params
+from clconform.reference.operation import Maths, Operation
+from clconform.reference.pixels import Signature
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Claim:
     output: int  # which destination
     accepted: Accepted
     actual: Array
-    # The rows of the destination that `accepted` and `actual` hold. Only pointwise sources are cut to match.
+    # Which rows of the model's answer for these sources `accepted` and `actual` hold.
     rows: slice = field(default_factory=lambda: slice(None))
 
     @property
@@ -40,7 +42,7 @@ class Claim:
     ) -> Array:
         """Where the model would accept the result, given other arithmetic, sources or parameters."""
         answers = self.operation.accepted(maths or self.maths, sources or self.sources, {**self.params, **params})
-        return answers[self.output].rows(slice(None) if self.operation.pointwise else self.rows).contains(self.actual)
+        return answers[self.output].rows(self.rows).contains(self.actual)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from clconform.reference.allowances.allowance import Claim
 from clconform.reference.catalogue.colour import LUMA, WEIGHTED, Space, nv12_planes
-from clconform.reference.pixels import Array
+from clconform.reference.depths import Array
 
 # A term is rounded at most five times, each by half an epsilon: in its weight, its product and three sums.
 _RELATIVE_ERROR = 2.5 * float(np.finfo(np.float32).eps)
@@ -59,7 +59,7 @@ def _estimates(claim: Claim) -> list[list[_Estimate]]:
     source, (kind, bgr, space) = claim.sources[0], WEIGHTED[claim.operation]
     order = 1 if bgr else -1
     if kind == "nv12":
-        return [[each] for each in _nv12_to_bgr(source, claim.rows)[::order]]
+        return [[each] for each in _nv12_to_bgr(source, claim.maths.rows)[::order]]
     planes = [source[..., channel].astype(np.float64) for channel in range(3)]
     middle = 2.0 ** (8 * source.itemsize - 1)
     if kind == "decode" and space:

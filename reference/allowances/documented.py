@@ -10,10 +10,11 @@ import numpy as np
 from clconform.reference.accuracy.accepted import limits, saturate
 from clconform.reference.allowances.allowance import Allowance, Claim
 from clconform.reference.allowances.colour_weights import by_documented_formula
-from clconform.reference.catalogue import arithmetic, bitwise, colour, geometry, mixed, product
+from clconform.reference.catalogue import arithmetic, bitwise, border, colour, gathered, mixed, product
 from clconform.reference.catalogue.forms import scalar_forms
 from clconform.reference.catalogue.maths import EXP, GIVING_ANGLES, IN_DEGREES, LOG, POLAR_TO_CART, POW
-from clconform.reference.pixels import Array, PixelType
+from clconform.reference.depths import Array
+from clconform.reference.pixels import PixelType
 
 _ANGLE_ERROR_DEGREES = 0.3
 _POLAR_ERROR = 1e-6
@@ -37,7 +38,7 @@ def _scalar_overflowed_32s(claim: Claim) -> Array:
     scalar = np.rint(claim.params["scalar"])
     saturated = saturate(scalar, claim.maths.result)
     found: Array = scalar != saturated
-    if claim.operation in geometry.CONSTANT_BORDERS:
+    if claim.operation in border.CONSTANT_BORDERS:
         found = found & (claim.accepted.best == saturated)
     elif claim.operation not in bitwise.XOR:  # if any scalar gives this minimum, maximum, AND or OR, it does itself
         found = found & claim.accepted_with(scalar=claim.actual)
@@ -114,7 +115,7 @@ DOCUMENTED = [
     Allowance(
         name="32s-scalar",
         reason="OpenCV documents that conversion to 32S does not saturate, and these convert their scalar.",
-        operations=scalar_forms([*bitwise.OPERATIONS, *arithmetic.EXTREMES, *geometry.CONSTANT_BORDERS]),
+        operations=scalar_forms([*bitwise.OPERATIONS, *arithmetic.EXTREMES, *border.CONSTANT_BORDERS]),
         depths=("32S",),
         excuses=_scalar_overflowed_32s,
     ),
@@ -181,4 +182,5 @@ DOCUMENTED = [
         depths=("8U", "16U"),
         excuses=by_documented_formula,
     ),
+    *gathered("DOCUMENTED"),
 ]

@@ -9,8 +9,10 @@ import numpy as np
 from clconform.reference.accuracy.accepted import Accepted, saturate
 from clconform.reference.accuracy.rounding import ordinal, signalling
 from clconform.reference.catalogue.forms import WITH_MASKS, forms
-from clconform.reference.operation import Answer, Maths, Model, Operation, signatures
-from clconform.reference.pixels import Array
+from clconform.reference.depths import Array
+from clconform.reference.footprints import ELEMENT
+from clconform.reference.operation import Answer, Maths, Model, OpenCVCall, Operation
+from clconform.reference.pixels import signatures
 
 FAMILY = "arithmetic"
 
@@ -81,9 +83,9 @@ ABS = Operation(
     family=FAMILY,
     formula="abs(a)",
     model=exact_for_integers(abs),
-    opencv="cv2.absdiff(a, (0.0, 0.0, 0.0, 0.0), dst)",
+    opencv=OpenCVCall("cv2.absdiff(a, (0.0, 0.0, 0.0, 0.0), dst)", guesses_scalars=True),
     signatures=signatures(),
-    pointwise=True,
+    footprint=ELEMENT,
 )
 ABSOLUTE = (*ABSDIFF, ABS)
 EXTREMES = (

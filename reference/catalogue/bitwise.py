@@ -5,8 +5,10 @@ import numpy as np
 from clconform.reference.accuracy.accepted import Accepted, saturate
 from clconform.reference.accuracy.rounding import bits
 from clconform.reference.catalogue.forms import WITH_MASKS, forms
-from clconform.reference.operation import Maths, Model, Operation, signatures
-from clconform.reference.pixels import Array
+from clconform.reference.depths import Array
+from clconform.reference.footprints import ELEMENT
+from clconform.reference.operation import Maths, Model, OpenCVCall, Operation
+from clconform.reference.pixels import signatures
 
 FAMILY = "bitwise"
 
@@ -22,7 +24,9 @@ def _on_bits(function: np.ufunc) -> Model:
 
 def _binary(name: str, symbol: str, function: np.ufunc) -> tuple[Operation, ...]:
     opencv = f"cv2.bitwise_{name}(a, {{b}}, dst{{mask}})"
-    return forms(f"bitwise_{name}{{}}", FAMILY, f"a {symbol} {{b}}", _on_bits(function), opencv, WITH_MASKS)
+    return forms(
+        f"bitwise_{name}{{}}", FAMILY, f"a {symbol} {{b}}", _on_bits(function), opencv, WITH_MASKS, computes=False
+    )
 
 
 AND = _binary("and", "&", np.bitwise_and)
@@ -39,10 +43,11 @@ OPERATIONS = [
             family=FAMILY,
             formula="~a",
             model=_on_bits(np.invert),
-            opencv="cv2.bitwise_not(a, dst, mask)" if masked else "cv2.bitwise_not(a, dst)",
+            opencv=OpenCVCall(f"cv2.bitwise_not(a, dst{', mask' if masked else ''})", guesses_scalars=masked),
             signatures=signatures(),
             masked=masked,
-            pointwise=True,
+            footprint=ELEMENT,
+            computes=False,
         )
         for masked in (False, True)
     ),

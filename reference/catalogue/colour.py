@@ -10,8 +10,11 @@ import numpy as np
 from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.accuracy.functions import sum_of
 from clconform.reference.accuracy.interval import Interval
-from clconform.reference.operation import FIXED_ORDER, Answer, Maths, Model, Operation, Params, Shape, Size, signatures
-from clconform.reference.pixels import Array
+from clconform.reference.depths import Array
+from clconform.reference.footprints import PIXEL, Mapped, Rectangle
+from clconform.reference.operands import Operand, Role, Size
+from clconform.reference.operation import FIXED_ORDER, Answer, Maths, Model, OpenCVCall, Operation
+from clconform.reference.pixels import signatures
 
 COLOUR_DEPTHS = ("8U", "16U", "32F")
 LUMA = (0.299, 0.587, 0.114)
@@ -115,18 +118,16 @@ def decode(maths: Maths, a: Array, space: Space, bgr: bool) -> Answer:
     return _join(maths, [luma + _descale(term) for term in (cb * ub, cb * ug + cr * vg, cr * vr)][::order])
 
 
-class _NV12(Shape):
+class _NV12Blocks(Mapped):
     """A case counts 2 x 2 blocks. The source holds the Y rows, then one row of U, V pairs per block row."""
 
-    def source(self, rows: int, cols: int, params: Params) -> Size:
-        return 3 * rows, 2 * cols
+    def kept(self, part: Rectangle, before: Size, after: Size) -> tuple[Array, slice]:
+        luma = np.arange(2 * part.top, 2 * (part.top + part.rows))
+        chroma = before[0] // 3 * 2 + np.arange(part.top, part.top + part.rows)
+        return np.concatenate([luma, chroma]), slice(2 * part.left, 2 * (part.left + part.cols))
 
-    def destination(self, rows: int, cols: int, params: Params) -> Size:
-        return 2 * rows, 2 * cols
-
-    def crop(self, pixels: Array, top: int, left: int, rows: int, cols: int, params: Params) -> Array:
-        luma, chroma = np.split(pixels[:, 2 * left : 2 * (left + cols)], [len(pixels) // 3 * 2])
-        return np.concatenate([luma[2 * top : 2 * (top + rows)], chroma[top : top + rows]])
+    def mixes_channels(self, channels: int) -> bool:
+        return True
 
     def showing(self, colours: Array, channels: int) -> Array:
         # Four colours in a row share U and V, so they make one block.
@@ -137,21 +138,23 @@ class _NV12(Shape):
 def nv12_planes(a: Array, band: slice = slice(None)) -> list[Array]:
     """Y - 16, U - 128 and V - 128 for each pixel in a band of rows."""
     rows, cols = len(a) // 3 * 2, a.shape[1]
-    chroma = a[rows + np.arange(rows)[band] // 2].astype(np.int32) - 128
+    chroma = a[rows + np.arange(*band.indices(rows)) // 2].astype(np.int32) - 128
     pair = np.arange(cols) & ~1
     return [np.maximum(a[:rows][band].astype(np.int32) - 16, 0), chroma[:, pair], chroma[:, pair + 1]]
 
 
 def from_nv12(maths: Maths, a: Array, bgr: bool) -> Array:
-    rows, cols = len(a) // 3 * 2, a.shape[1]
-    result = np.empty((rows, cols, maths.signature.destinations[0].channels), np.uint8)
-    height = max(1, 2**16 // cols)  # bands keep the 32-bit temporaries small
-    for top in range(0, rows, height):
-        luma, u, v = nv12_planes(a, slice(top, top + height))
-        terms = (2116026 * u, -409993 * u - 852492 * v, 1673527 * v)
-        planes = [_descale(1220542 * luma + term, 20).clip(0, 255) for term in terms]
-        result[top : top + height] = _join(maths, planes if bgr else planes[::-1])
-    return result
+    luma, u, v = nv12_planes(a, maths.rows)
+    terms = (2116026 * u, -409993 * u - 852492 * v, 1673527 * v)
+    planes = [_descale(1220542 * luma + term, 20).clip(0, 255).astype(np.uint8) for term in terms]
+    return _join(maths, planes if bgr else planes[::-1])
+
+
+_NV12_OPERANDS = (
+    Operand("a", size=lambda rows, cols, params: (3 * rows, 2 * cols)),
+    Operand("dst", Role.OUT, lambda rows, cols, params: (2 * rows, 2 * cols)),
+)
+_OPENCV_KERNELS = r"(RGB|Gray|YUV|YCrCb)2\w+"
 
 
 def _record(name: str, formula: str, model: Model, code: str, channels: Sequence[int], to: int) -> Operation:
@@ -160,9 +163,9 @@ def _record(name: str, formula: str, model: Model, code: str, channels: Sequence
         family="colour",
         formula=formula,
         model=model,
-        opencv=f"cv2.cvtColor(a, cv2.COLOR_{code}, dst, {to})",
+        opencv=OpenCVCall(f"cv2.cvtColor(a, cv2.COLOR_{code}, dst, {to})", _OPENCV_KERNELS),
         signatures=signatures(COLOUR_DEPTHS, channels, to_channels=to),
-        pointwise=True,
+        footprint=PIXEL,
     )
 
 
@@ -195,9 +198,10 @@ def _in_order(order: str) -> Iterator[tuple[Operation, Conversion | None]]:
             family="colour",
             formula=f"NV12 to {target.upper()}",
             model=partial(from_nv12, bgr=bgr),
-            opencv=f"cv2.cvtColor(a, cv2.COLOR_YUV2{target.upper()}_NV12, dst)",
+            opencv=OpenCVCall(f"cv2.cvtColor(a, cv2.COLOR_YUV2{target.upper()}_NV12, dst)", _OPENCV_KERNELS),
             signatures=signatures(["8U"], [1], to_channels=channels),
-            shape=_NV12(),
+            operands=_NV12_OPERANDS,
+            footprint=_NV12Blocks(lambda row, col, rows, cols, params: (row // 2, col // 2)),
         )
         yield record, Conversion("nv12", bgr)
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.catalogue.forms import forms
+from clconform.reference.depths import Array
 from clconform.reference.operation import Maths, Model
-from clconform.reference.pixels import Array
 
 RELATIONS = {
     "eq": ("==", np.equal),
@@ -21,7 +21,7 @@ RELATIONS = {
 }
 
 
-def _readings(maths: Maths, values: Array) -> tuple[Array, ...]:
+def readings(maths: Maths, values: Array) -> tuple[Array, ...]:
     """The values, or both ways to read them if the device may take a denormal for zero."""
     if maths.traits.denormals or (read := maths(values)).flushed is None:
         return (values,)
@@ -30,7 +30,7 @@ def _readings(maths: Maths, values: Array) -> tuple[Array, ...]:
 
 def _comparison(holds: np.ufunc) -> Model:
     def model(maths: Maths, a: Array, b: Array) -> Accepted:
-        pairs = product(_readings(maths, a), _readings(maths, b))
+        pairs = product(readings(maths, a), readings(maths, b))
         accepted = reduce(or_, (Accepted.exactly(holds(x, y) * np.uint8(255)) for x, y in pairs))
         if maths.traits.lacks_inf_nan(a.dtype):
             return accepted | Accepted.anything(np.isnan(a) | np.isnan(b), accepted.lo)
@@ -47,6 +47,9 @@ BY_RELATION = {
         _comparison(holds),
         f"cv2.compare(a, {{b}}, cv2.CMP_{name.upper()}, dst)",
         to_depth="8U",
+        computes=False,
+        # It is documented for one channel, and 4.14 gives every channel the scalar's first value.
+        same_in_every_channel=True,
     )
     for name, (symbol, holds) in RELATIONS.items()
 }

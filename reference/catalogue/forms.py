@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from clconform.reference.operation import SCALAR, Maths, Model, Operation, Param, signatures
-from clconform.reference.pixels import Array
+from clconform.reference.depths import Array
+from clconform.reference.footprints import ELEMENT
+from clconform.reference.operation import Maths, Model, OpenCVCall, Operation
+from clconform.reference.params import SCALAR, Parameter
+from clconform.reference.pixels import signatures
 
 IMAGE_OR_SCALAR = ("", "_scalar")
 WITH_MASKS = ("", "_masked", "_scalar", "_scalar_masked")
@@ -19,8 +22,10 @@ def forms(
     model: Model,
     opencv: str,
     suffixes: Sequence[str] = IMAGE_OR_SCALAR,
-    params: tuple[Param, ...] = (),
+    params: tuple[Parameter, ...] = (),
     to_depth: str | None = None,
+    computes: bool = True,
+    same_in_every_channel: bool = False,
 ) -> tuple[Operation, ...]:
     """Records for `model(maths, a, b)`. In `name`, `formula` and `opencv`, braces stand for what varies."""
 
@@ -30,16 +35,18 @@ def forms(
     def record(suffix: str) -> Operation:
         scalar, masked = "_scalar" in suffix, "_masked" in suffix
         operand = "scalar" if scalar else "b"
+        call = opencv.format(b=operand, mask=", mask" if masked else "")
         return Operation(
             name=name.format(suffix),
             family=family,
             formula=formula.format(b=operand),
             model=with_scalar if scalar else model,
-            opencv=opencv.format(b=operand, mask=", mask" if masked else ""),
+            opencv=OpenCVCall(call, guesses_scalars=scalar, same_in_every_channel=scalar and same_in_every_channel),
             signatures=signatures(sources=1 if scalar else 2, to_depth=to_depth),
             params=(SCALAR, *params) if scalar else params,
             masked=masked,
-            pointwise=True,
+            footprint=ELEMENT,
+            computes=computes,
         )
 
     return tuple(map(record, suffixes))

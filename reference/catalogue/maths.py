@@ -10,10 +10,13 @@ from clconform.reference.accuracy import functions
 from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.accuracy.functions import PI
 from clconform.reference.accuracy.interval import Interval
-from clconform.reference.operation import FIXED_ORDER, Maths, Model, Operation, Param, signatures
-from clconform.reference.pixels import DEPTHS, FLOAT_DEPTHS, Array
+from clconform.reference.depths import FLOAT_DEPTHS, USUAL_DEPTHS, Array
+from clconform.reference.footprints import ELEMENT
+from clconform.reference.operation import FIXED_ORDER, Maths, Model, Operation
+from clconform.reference.params import Parameter, Real
+from clconform.reference.pixels import signatures
 
-POWER = Param("power", edges=(2, 0.5, -1, 3, 2.5, 0, 1, -0.5, 7, -2, 10.3), low=-16, high=16)
+POWER = Real("power", edges=(2, 0.5, -1, 3, 2.5, 0, 1, -0.5, 7, -2, 10.3), low=-16, high=16)
 
 
 def magnitude(maths: Maths, a: Array, b: Array) -> Accepted:
@@ -84,10 +87,11 @@ def _record(
     formula: str,
     model: Model,
     opencv: str,
-    *params: Param,
+    *params: Parameter,
     depths: Iterable[str] = FLOAT_DEPTHS,
     sources: int = 1,
     destinations: int = 1,
+    routine: str = "",
 ) -> Operation:
     return Operation(
         name=name,
@@ -97,7 +101,8 @@ def _record(
         opencv=opencv,
         signatures=signatures(depths, sources=sources, destinations=destinations),
         params=params,
-        pointwise=True,
+        footprint=ELEMENT,
+        routine=routine or name,  # each maths function is a routine of its own in a driver
     )
 
 
@@ -109,6 +114,7 @@ def _angular(unit: str) -> Iterator[Operation]:
         partial(phase, degrees=degrees),
         f"cv2.phase(a, b, dst, {degrees})",
         sources=2,
+        routine="phase",
     )
     yield _record(
         f"cart_to_polar_{unit}",
@@ -117,6 +123,7 @@ def _angular(unit: str) -> Iterator[Operation]:
         f"cv2.cartToPolar(a, b, dst, dst2, {degrees})",
         sources=2,
         destinations=2,
+        routine="cart_to_polar",
     )
     yield _record(
         f"polar_to_cart_{unit}",
@@ -125,6 +132,7 @@ def _angular(unit: str) -> Iterator[Operation]:
         f"cv2.polarToCart(a, b, dst, dst2, {degrees})",
         sources=2,
         destinations=2,
+        routine="polar_to_cart",
     )
 
 
@@ -137,7 +145,7 @@ POW = _record(
     lambda maths, a, power: functions.power(maths(a), maths(power)),
     "cv2.pow(a, power, dst)",
     POWER,
-    depths=DEPTHS,
+    depths=USUAL_DEPTHS,
 )
 MAGNITUDE = _record("magnitude", "length of (a, b)", magnitude, "cv2.magnitude(a, b, dst)", sources=2)
 IN_RADIANS, IN_DEGREES = tuple(_angular("radians")), tuple(_angular("degrees"))
@@ -148,7 +156,7 @@ PATCH_NANS = _record(
     "isnan(a) ? value : a",
     lambda maths, a, value: np.where(np.isnan(a), a.dtype.type(value), a),
     "cv2.patchNaNs(cv2.copyTo(a, None, dst), value)",
-    Param("value", edges=(0, -1, 0.1, 1e10)),
+    Real("value", edges=(0, -1, 0.1, 1e10)),
 )
 
 OPERATIONS = [EXP, LOG, SQRT, POW, MAGNITUDE, *IN_RADIANS, *IN_DEGREES, PATCH_NANS]

@@ -4,24 +4,27 @@ from itertools import product
 
 from clconform.reference.catalogue import arithmetic
 from clconform.reference.catalogue.product import ALPHA, BETA, GAMMA, add_weighted, divide, multiply
-from clconform.reference.operation import Model, Operation, Param
-from clconform.reference.pixels import CHANNELS, DEPTHS, PixelType, Signature
+from clconform.reference.depths import USUAL_DEPTHS
+from clconform.reference.footprints import ELEMENT
+from clconform.reference.operation import Model, OpenCVCall, Operation
+from clconform.reference.params import Parameter
+from clconform.reference.pixels import CHANNELS, PixelType, Signature, labelled
 
 
 def _mixed_signatures(sources: int) -> list[Signature]:
-    types = [[PixelType(depth, channels) for depth in DEPTHS] for channels in CHANNELS]
+    types = [[PixelType(depth, channels) for depth in USUAL_DEPTHS] for channels in CHANNELS]
     return [
-        Signature(tuple(row[i] for i in chosen[:-1]), (row[chosen[-1]],), mixed=True)
-        for chosen in product(range(len(DEPTHS)), repeat=sources + 1)
+        Signature(tuple(row[i] for i in chosen[:-1]), (row[chosen[-1]],))
+        for chosen in product(range(len(USUAL_DEPTHS)), repeat=sources + 1)
         if len(set(chosen)) > 1
         for row in types
     ]
 
 
-_TWO_SOURCES = _mixed_signatures(2)
+_TWO_SOURCES = labelled(_mixed_signatures(2))
 
 
-def _mixed(name: str, formula: str, model: Model, opencv: str, *params: Param) -> Operation:
+def _mixed(name: str, formula: str, model: Model, opencv: str, *params: Parameter) -> Operation:
     return Operation(
         name=f"{name}_mixed",
         family="mixed",
@@ -30,7 +33,7 @@ def _mixed(name: str, formula: str, model: Model, opencv: str, *params: Param) -
         opencv=opencv,
         signatures=_TWO_SOURCES,
         params=params,
-        pointwise=True,
+        footprint=ELEMENT,
     )
 
 
@@ -40,9 +43,9 @@ CONVERT = Operation(
     formula="a",
     model=arithmetic.exact_for_integers(lambda a: a),
     # Python has no convertTo. Subtracting +0 changes no value, not even -0.
-    opencv="cv2.subtract(a, cv2.bitwise_xor(a, a), dst, None, dtype)",
+    opencv=OpenCVCall("cv2.subtract(a, cv2.bitwise_xor(a, a), dst, None, dtype)", kernel="KF OP_SUB"),
     signatures=_mixed_signatures(1),
-    pointwise=True,
+    footprint=ELEMENT,
 )
 SUMS = (
     _mixed("add", "a + b", arithmetic.add, "cv2.add(a, b, dst, None, dtype)"),

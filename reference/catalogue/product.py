@@ -6,14 +6,17 @@ from clconform.reference.accuracy.functions import product_of, scaled_quotient, 
 from clconform.reference.accuracy.interval import Interval, fma
 from clconform.reference.catalogue.arithmetic import exact_for_integers
 from clconform.reference.catalogue.forms import forms
-from clconform.reference.operation import FIXED_ORDER, Maths, Operation, Param, signatures
-from clconform.reference.pixels import Array
+from clconform.reference.depths import Array
+from clconform.reference.footprints import ELEMENT
+from clconform.reference.operation import FIXED_ORDER, Maths, Operation
+from clconform.reference.params import Real
+from clconform.reference.pixels import signatures
 
 FAMILY = "product"
-SCALE = Param("scale")
-ALPHA = Param("alpha")
-BETA = Param("beta", edges=(1, 0.5, 2, -1, 0.3, -1000.25, 0))
-GAMMA = Param("gamma", edges=(0, 0, 0.5, 128, -3.25, 1e-3, 70000))
+SCALE = Real("scale")
+ALPHA = Real("alpha")
+BETA = Real("beta", edges=(1, 0.5, 2, -1, 0.3, -1000.25, 0))
+GAMMA = Real("gamma", edges=(0, 0, 0.5, 128, -3.25, 1e-3, 70000))
 
 multiply = exact_for_integers(lambda a, b: a * b)
 
@@ -84,7 +87,7 @@ RECIPROCAL = Operation(
     opencv="cv2.divide(scale=scale, src2=a, dst=dst)",
     signatures=signatures(),
     params=(SCALE,),
-    pointwise=True,
+    footprint=ELEMENT,
 )
 ADD_WEIGHTED = Operation(
     name="add_weighted",
@@ -94,7 +97,7 @@ ADD_WEIGHTED = Operation(
     opencv="cv2.addWeighted(a, alpha, b, beta, gamma, dst)",
     signatures=signatures(sources=2),
     params=(ALPHA, BETA, GAMMA),
-    pointwise=True,
+    footprint=ELEMENT,
 )
 SCALE_ADD = Operation(
     name="scale_add",
@@ -104,7 +107,7 @@ SCALE_ADD = Operation(
     opencv="cv2.scaleAdd(a, alpha, b, dst)",
     signatures=signatures(sources=2),
     params=(ALPHA,),
-    pointwise=True,
+    footprint=ELEMENT,
 )
 CONVERT_SCALE_ABS = Operation(
     name="convert_scale_abs",
@@ -114,7 +117,7 @@ CONVERT_SCALE_ABS = Operation(
     opencv="cv2.convertScaleAbs(a, dst, alpha, beta)",
     signatures=signatures(to_depth="8U"),
     params=(ALPHA, BETA),
-    pointwise=True,
+    footprint=ELEMENT,
 )
 KEEPING_DEPTH = (*MULTIPLY, *DIVIDE, *SCALAR_OVER_IMAGE, RECIPROCAL, ADD_WEIGHTED, SCALE_ADD)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from clconform.reports.records import Report, Result
+from clconform.reports.formats.records import Report, Result
 from clconform.reports.writers.text import counted, some_of
 
 
@@ -63,6 +63,8 @@ def _narrowing(report: Report) -> list[str]:
         notes.append(f"{counted(len(report.not_run), 'test')} did not run: {some_of(report.not_run, 12)}.")
     if run.profile != "qualify":
         notes.append(f"The profile was {run.profile}. Only a complete, clean qualify run can qualify a device.")
+    elif not run.full_strength:
+        notes.append("--examples or --memory-limit was below the profile's own, so the run cannot qualify a device.")
     if run.sampled:
         notes.append("The profile ran some types of each operation, not all.")
     if run.ops:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from clconform.reports.layout import Bytes, Image, all_views, unpack
-from clconform.reports.records import Range, SavedCase
+from clconform.reports.formats.layout import Bytes, SavedImage, all_views, unpack
+from clconform.reports.formats.saved_case import Range, SavedCase
 
 
 class Mark(IntEnum):
@@ -23,7 +23,7 @@ class Mark(IntEnum):
 class Damage(NamedTuple):
     """One buffer, and the image through which to look at it."""
 
-    image: Image
+    image: SavedImage
     expected: Bytes
     actual: Bytes
     marks: Bytes
@@ -37,7 +37,7 @@ def first_damage(case: SavedCase) -> Damage | None:
         expected, actual, marks = _compare(case, buffer)
         first = int(marks.argmax())
         if marks[first] >= Mark.STRAY:
-            images = [Image(view) for view in views if view.buffer == buffer]
+            images = [SavedImage(view) for view in views if view.buffer == buffer]
             holding = [image for image in images if image.bytes_in(marks).max() == marks[first]]
             return Damage((holding or images)[0], expected, actual, marks, first)
     return None
@@ -49,8 +49,8 @@ def _compare(case: SavedCase, buffer: int) -> tuple[Bytes, Bytes, Bytes]:
     for view, wanted in zip(case.destinations, case.expected, strict=True):
         if view.buffer != buffer:
             continue
-        image = Image(view)
-        written = Image(case.mask).bytes_in(unpack(case.buffers[case.mask.buffer])) != 0 if case.mask else True
+        image = SavedImage(view)
+        written = SavedImage(case.mask).bytes_in(unpack(case.buffers[case.mask.buffer])) != 0 if case.mask else True
         got = image.bytes_in(actual).copy()
         ideal = unpack(wanted.ideal).reshape(got.shape)
         accepted = np.any([_accepts(each, got) for each in wanted.ranges], axis=0)

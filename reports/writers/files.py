@@ -2,10 +2,10 @@
 
 import msgspec
 
-from clconform.reports.folder import OutFolder
-from clconform.reports.names import case_file, reproducer_file
-from clconform.reports.records import Report, Result
-from clconform.reports.storage import JOURNAL_FILE, REPORT_FILE
+from clconform.reports.formats.folder import OutFolder
+from clconform.reports.formats.names import case_file, reproducer_file
+from clconform.reports.formats.records import Report, Result
+from clconform.reports.formats.storage import JOURNAL_FILE, REPORT_FILE
 from clconform.reports.writers import html, junit, markdown, reproducer
 
 SUMMARY_FILES = ("index.html", "summary.md")

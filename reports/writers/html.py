@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import jinja2
 
-from clconform.reports import names
-from clconform.reports.records import STATUSES, Report, Result
-from clconform.reports.verdict import Finding, count_statuses, describe_scope, findings, verdict
+from clconform.reports.formats import names
+from clconform.reports.formats.records import STATUSES, Report, Result
+from clconform.reports.gate.verdict import Finding, count_statuses, describe_scope, findings, verdict
 from clconform.reports.writers import caveats, matrix, templating, text
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from clconform.reports.records import FAILING, GateChange, Report, Result
-from clconform.reports.verdict import verdict
+from clconform.reports.formats.records import FAILING, GateChange, Report, Result
+from clconform.reports.gate.verdict import verdict
 from clconform.reports.writers.text import clip, explanation, printable, replay_command, run_facts, some_of
 
 MAX_MESSAGE = 4000

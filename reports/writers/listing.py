@@ -6,7 +6,7 @@ DISTANCE before it. A large buffer is mostly filler, so its listing stays short.
 
 import numpy as np
 
-from clconform.reports.layout import Bytes
+from clconform.reports.formats.layout import Bytes
 
 BYTES_PER_LINE = 48
 MIN_REPEAT = 32

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from clconform.reports.records import GateChange, Report, Result
-from clconform.reports.verdict import Finding, count_statuses, describe_scope, findings, verdict
+from clconform.reports.formats.records import GateChange, Report, Result
+from clconform.reports.gate.verdict import Finding, count_statuses, describe_scope, findings, verdict
 from clconform.reports.writers.text import NOT_KHRONOS, clip, counted, printable, replay_command, some_of
 
 MAX_FINDINGS = 5

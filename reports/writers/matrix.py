@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from clconform.reports.records import FAILING, Result
-from clconform.reports.verdict import Finding
+from clconform.reports.formats.records import FAILING, Result
+from clconform.reports.gate.verdict import Finding
 from clconform.reports.writers.text import clip, error_size, explanation, printable
 
 MAX_NOTE = 200
-ERROR_COLUMNS = ("Integer", "32F", "64F")
-_DEPTHS = ("8U", "8S", "16U", "16S", "32S", "32F", "64F")
+ERROR_COLUMNS = ("Integer", "16F", "32F", "64F")
 
 
 class Row(NamedTuple):
@@ -19,27 +18,33 @@ class Row(NamedTuple):
     cells: dict[str, list[Result]]  # by the type of the first source
 
 
-class Matrix(NamedTuple):
+class ResultMatrix(NamedTuple):
     depths: dict[str, list[str]]  # the types of each depth
     types: list[str]
     rows: list[Row]
 
 
-def arrange(results: list[Result]) -> Matrix:
+def arrange(results: list[Result]) -> ResultMatrix:
     rows: dict[tuple[str, str], Row] = {}
     for result in results:
         key = result.family, result.op
         if key not in rows:
             rows[key] = Row(result.op, result.family, {})
         rows[key].cells.setdefault(result.type.partition("-")[0], []).append(result)
-    depths: dict[str, list[str]] = {depth: [] for depth in _DEPTHS}
-    for name in sorted({name for row in rows.values() for name in row.cells}):
+    depths: dict[str, list[str]] = {}
+    for name in sorted({name for row in rows.values() for name in row.cells}, key=_type_order):
         depths.setdefault(name.partition("C")[0], []).append(name)
-    return Matrix(
-        {depth: names for depth, names in depths.items() if names},
+    return ResultMatrix(
+        depths,
         [name for names in depths.values() for name in names],
         [rows[key] for key in sorted(rows)],
     )
+
+
+def _type_order(name: str) -> tuple[bool, int, bool, str]:
+    """Integers before floats, then by size, with unsigned before signed."""
+    depth = name.partition("C")[0]
+    return depth.endswith("F"), int(re.sub(r"\D", "", depth)[:9] or 0), depth.endswith("S"), name
 
 
 def state(results: Iterable[Result]) -> str:
@@ -53,18 +58,18 @@ def state(results: Iterable[Result]) -> str:
     return min(statuses)
 
 
-def worst_errors(matrix: Matrix) -> dict[str, dict[str, Result]]:
+def worst_errors(matrix: ResultMatrix) -> dict[str, dict[str, Result]]:
     """For each operation that was not exact, its worst result in each of `ERROR_COLUMNS`."""
     worst: dict[str, dict[str, Result]] = {}
     for row in matrix.rows:
         inexact = [result for results in row.cells.values() for result in results if result.worst_error]
         for result in sorted(inexact, key=lambda result: (result.status in FAILING, result.worst_error)):
-            floats = re.search(r"(32F|64F)(C\d)?$", result.type)
+            floats = re.search(r"(16F|32F|64F)(C\d)?$", result.type)
             worst.setdefault(row.op, {})[floats[1] if floats else "Integer"] = result
     return worst
 
 
-def script_data(matrix: Matrix, found: list[Finding]) -> dict[str, Any]:
+def script_data(matrix: ResultMatrix, found: list[Finding]) -> dict[str, Any]:
     """What report.js filters and lists. Texts recur a great deal, so tests hold indexes into `texts`."""
     texts: dict[str, int] = {}
     numbers = {result.id: number for number, finding in enumerate(found, 1) for result in finding.results}

@@ -13,16 +13,16 @@ _OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.BitOr, ast.
 
 
 def vetted(call: str, names: Collection[str]) -> str:
-    """The call, if it is only calls of `cv2.<name>` and `own` on `names`, numbers, tuples and arithmetic."""
+    """The call, if it is only calls of `cv2.<name>` on `names`, numbers, tuples and arithmetic."""
     for name in names:
-        if not _NAME.fullmatch(name) or keyword.iskeyword(name) or name in ("cv2", "own"):
+        if not _NAME.fullmatch(name) or keyword.iskeyword(name) or name == "cv2":
             raise CannotRun(f"{name!r} cannot name an image or a parameter in a script")
     refusal = CannotRun(f"{call[:MAX_LENGTH]!r} is not a plain OpenCV call, so it is not put in a script")
     if len(call) > MAX_LENGTH:
         raise refusal
     try:
         tree = ast.parse(call, mode="eval").body
-        if isinstance(tree, ast.Call) and _is_plain(tree, names):
+        if isinstance(tree, ast.Call | ast.Subscript) and _is_plain(tree, names):
             return ast.unparse(tree)  # which leaves comments and odd spellings behind
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise refusal from error
@@ -38,10 +38,12 @@ def _is_plain(node: ast.expr, names: Collection[str]) -> bool:
             return name in names
         case ast.Attribute(ast.Name("cv2"), name):
             return bool(_NAME.fullmatch(name))
-        case ast.Tuple(items) | ast.Call(ast.Name("own"), items, []):
+        case ast.Tuple(items):
             parts = items
         case ast.Call(ast.Attribute() as function, arguments, keywords) if all(each.arg for each in keywords):
             parts = [function, *arguments, *(each.value for each in keywords)]
+        case ast.Subscript(ast.Call() as call, ast.Constant(int())):  # one of a call's several results
+            parts = [call]
         case ast.BinOp(left, operator, right) if isinstance(operator, _OPERATORS):
             parts = [left, right]
         case ast.UnaryOp(sign, operand) if isinstance(sign, _OPERATORS):

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from clconform.reports import layout
 from clconform.reports.errors import CannotRun
-from clconform.reports.layout import Bytes, Image
-from clconform.reports.records import SavedCase
+from clconform.reports.formats import layout
+from clconform.reports.formats.layout import Bytes, SavedImage
+from clconform.reports.formats.saved_case import SavedCase
 from clconform.reports.writers.damage import Damage, Mark, first_damage
 
 MAX_ROWS, MAX_COLS = 24, 40
@@ -37,7 +37,7 @@ class Picture(NamedTuple):
 class Pictures(NamedTuple):
     """Rows and columns count from the ROI's first pixel, so they are negative above it and to its left."""
 
-    image: Image
+    image: SavedImage
     rows: range
     cols: range
     first: tuple[int, int]

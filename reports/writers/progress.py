@@ -4,8 +4,8 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
-from clconform.reports.records import Report, Result
-from clconform.reports.verdict import describe_scope
+from clconform.reports.formats.records import Report, Result
+from clconform.reports.gate.verdict import describe_scope
 from clconform.reports.writers.text import counted, printable
 
 if TYPE_CHECKING:
@@ -20,12 +20,14 @@ class Progress:
         self._done = self._failed = self._total = 0
         self._last_line = time.monotonic()
 
-    def begin(self, reports: list[Report], total: int) -> None:
+    def begin(self, reports: list[Report], total: int, notes: list[str]) -> None:
         self._total = total
         earlier = sum(len(report.results) for report in reports)
         counts = f"resuming, {total:,} left, {earlier:,} done" if earlier else counted(total, "test")
         for report in reports:
             print(printable(f"device: {report.device.title}. {report.device.note}".strip()))
+        for note in notes:
+            print(printable(note))
         print(
             f"{counts}: {describe_scope(reports[0])}",
             flush=True,

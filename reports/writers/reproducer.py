@@ -9,10 +9,11 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from clconform.reports import layout, names
 from clconform.reports.errors import CannotRun
-from clconform.reports.layout import Image
-from clconform.reports.records import Device, Packed, Result, SavedCase
+from clconform.reports.formats import layout, names
+from clconform.reports.formats.layout import SavedImage
+from clconform.reports.formats.records import Device, Result
+from clconform.reports.formats.saved_case import Packed, SavedCase
 from clconform.reports.writers import opencv_call, templating
 from clconform.reports.writers.listing import listing
 from clconform.reports.writers.text import clip, printable
@@ -41,7 +42,7 @@ def render(result: Result, device: Device) -> str:
         "reported": printable("".join(f"{line}\n" for line in reported)),
         "device": device,
         "case": case,
-        "destinations": [Image(view) for view in case.destinations],
+        "destinations": [SavedImage(view) for view in case.destinations],
         "rounds": FLAKY_ROUNDS if result.status == "flaky" else 2,
     }
     if case.opencv_call:
@@ -55,14 +56,12 @@ def render(result: Result, device: Device) -> str:
 def _script_values(case: SavedCase) -> dict[str, Any]:
     if not (case.sources and case.destinations and case.opencv_call):
         raise CannotRun(f"the saved case of {case.id} has no images to call OpenCV on")
-    images = {view.name: Image(view) for view in layout.all_views(case)}
+    images = {view.name: SavedImage(view) for view in layout.all_views(case)}
     for image in images.values():
         if not image.is_matrix_region(case.buffers[image.view.buffer].size):
             raise CannotRun(f"the saved case of {case.id} has a layout that no cv2.UMat can have")
-    first = case.sources[0]
     values = {name: _parameter(name, texts) for name, texts in case.params.items()}
-    values |= {"a_rows": str(first.rows), "a_cols": str(first.cols)}
-    values["dtype"] = f"cv2.CV_{Image(case.destinations[0]).depth}"
+    values["dtype"] = f"cv2.CV_{SavedImage(case.destinations[0]).depth}"
     if len(images | values) != len(layout.all_views(case)) + len(values):
         raise CannotRun(f"the saved case of {case.id} uses one name twice")
     call = opencv_call.vetted(case.opencv_call, [*images, *values])
@@ -72,7 +71,7 @@ def _script_values(case: SavedCase) -> dict[str, Any]:
 def _parameter(name: str, texts: list[str]) -> str:
     """As Python source. The text is parsed and written anew, never copied."""
     try:
-        if name == "scalar":
+        if name == "scalar":  # OpenCV's own word for one value in each channel
             return f"({', '.join(_python_float(float(text)) for text in [*texts, '0', '0', '0', '0'][:4])})"
         (text,) = texts
         return str(int(text)) if re.fullmatch(r"[-+]?\d+", text) else _python_float(float(text))

@@ -7,23 +7,24 @@ from typing import Any
 
 import msgspec
 
-from clconform.reports.records import FORMAT_VERSION, Report, SavedCase
+from clconform.reports.formats.records import REPORT_VERSION, Report
+from clconform.reports.formats.saved_case import CASE_VERSION, SavedCase
 
 
 def report_schema() -> dict[str, Any]:
-    return _schema(Report, "clconform report")
+    return _schema(Report, "clconform report", REPORT_VERSION)
 
 
 def case_schema() -> dict[str, Any]:
-    return _schema(SavedCase, "clconform saved case")
+    return _schema(SavedCase, "clconform saved case", CASE_VERSION)
 
 
-def _schema(record: type, title: str) -> dict[str, Any]:
+def _schema(record: type, title: str, version: int) -> dict[str, Any]:
     schema = msgspec.json.schema(record)
-    schema["$defs"][record.__name__]["properties"]["version"]["const"] = FORMAT_VERSION
+    schema["$defs"][record.__name__]["properties"]["version"]["const"] = version
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "title": f"{title}, version {FORMAT_VERSION}",
+        "title": f"{title}, version {version}",
         **schema,
     }
 

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
-from clconform.reports.diff import Difference
-from clconform.reports.gate import UNEXPECTED_PASS
-from clconform.reports.records import GateChange, Report, Result
-from clconform.reports.verdict import describe_counts, findings, verdict
-from clconform.reports.writers.text import printable, replay_command, some_of
+from clconform.reports.formats.records import GateChange, Report, Result
+from clconform.reports.gate.diff import Difference
+from clconform.reports.gate.rules import NEEDS_RENEWAL
+from clconform.reports.gate.verdict import describe_counts, findings, verdict
+from clconform.reports.writers.text import counted, printable, replay_command, some_of
 
 _FINDINGS_SHOWN = 12
 _CHANGES_SHOWN = 30
@@ -19,6 +19,7 @@ def failure_text(result: Result, folder: str) -> str:
     failure = result.failure
     assert failure
     counts = f" in {failure.failed_cases} of {result.cases} cases" if failure.failed_cases else ""
+    counts += f"; {result.cases_not_run:,} more did not run" if result.cases_not_run else ""
     lines = [f"{result.id}: {result.status}: {', '.join(failure.kinds)}{counts}", failure.message]
     if failure.survived_alone is not None:
         lines.append(
@@ -70,11 +71,16 @@ def _caveats(report: Report) -> Iterator[str]:
         yield f"  {count:,} {status}: {reason}"
     if deviations := sum(result.deviations for result in results):
         yield f"  deviation, not a failure: {deviations:,} NaNs became integers other than the recommended 0"
+    if unchecked := sum(result.unchecked for result in results):
+        elements = sum(result.elements for result in results)
+        yield f"  not checked: {unchecked:,} of {elements:,} elements, for which the model accepts any number"
+    if not_run := sum(result.cases_not_run for result in results):
+        yield f"  {counted(not_run, 'case')} did not run"
     allowed = sum((Counter(result.allowances) for result in results if result.allowances), Counter[str]())
     if allowed:
         counts = ", ".join(f"{name} {count:,}" for name, count in allowed.items())
         yield f"  elements that needed an allowance: {counts}"
-    for gap in list(dict.fromkeys(gap for result in results for gap in result.untested))[:8]:
+    for gap in list(dict.fromkeys(gap for result in results for gap in result.untested))[:12]:
         yield f"  not tested: {gap}"
     if conflicts := [result for result in results if result.conflict]:
         yield f"  REFERENCE CONFLICT, which is not the device's fault, in {some_of([each.id for each in conflicts], 6)}"
@@ -88,7 +94,7 @@ def summary(reports: Sequence[Report], out: str, baseline: str | None = None, de
         lines += _findings(report, folder) if details else ()
         lines += ["", f"{outcome.word.upper()} on {report.device.title}: {outcome.detail}"]
         lines += [*_by_family(report), *_caveats(report), *_changes(report.gate or ())]
-        if baseline and any(each.change in (UNEXPECTED_PASS, "missing") for each in report.gate or ()):
+        if baseline and any(each.change in NEEDS_RENEWAL for each in report.gate or ()):
             lines.append(f"  To accept this run: {shlex.join(['clconform', 'baseline', out, '-o', baseline])}")
     if reports:
         lines += ["", f"Report: {out}/index.html"]

@@ -3,8 +3,8 @@
 import re
 import shlex
 
-from clconform.reports import names
-from clconform.reports.records import Report, Result
+from clconform.reports.formats import names
+from clconform.reports.formats.records import Report, Result
 
 NOT_KHRONOS = "This is not Khronos conformance: it covers these image kernels on this device and driver."
 
@@ -42,7 +42,9 @@ def replay_command(result: Result, folder: str = "") -> str:
     path = names.case_file(result)
     case = result.failure.case if result.failure else None
     # A saved case never causes Python to be loaded, so the command has to name a binding's file.
-    target = ["--target", case.target] if case and case.target.endswith(".py") else []
+    target = []
+    if case and case.target.endswith(".py"):
+        target = ["--target", case.target, *(word for each in case.python_path for word in ("--python-path", each))]
     return shlex.join(["clconform", "replay", f"{folder}/{path}" if folder else path, *target])
 
 

@@ -1,13 +1,16 @@
 """Which tests each profile runs."""
 
+import json
+import lzma
 from functools import cache
 
 import pytest
+from support import ROOT
 
 from clconform.harness.cases.coverage import Coverage
-from clconform.harness.engine.plan import in_shard, plan
-from clconform.harness.engine.settings import Settings
-from clconform.harness.targets.target import load_target
+from clconform.harness.plan.settings import Settings
+from clconform.harness.plan.target import load_target
+from clconform.harness.plan.tests import in_shard, plan
 from clconform.reference.catalogue import CATALOGUE
 
 
@@ -57,4 +60,14 @@ def test_shards_split_the_plan_into_whole_batches():
     tests = planned("quick")
     shards = [in_shard(tests, (index, 3)) for index in (1, 2, 3)]
     assert sorted(test.id for shard in shards for test in shard) == sorted(test.id for test in tests)
-    assert all(set(test.batch) <= set(shard) for shard in shards for test in shard[::20])
+    for shard in shards:
+        members = {(test.subject, test.variant) for test in shard}
+        assert all(members.issuperset(test.batch) for test in shard[::20])
+
+
+@pytest.mark.parametrize("target", ["builtin", "opencv"])
+@pytest.mark.parametrize("profile", ["quick", "standard", "qualify"])
+def test_each_profile_still_holds_its_released_tests(target, profile):
+    released = lzma.decompress((ROOT / "tests/stored/v1/test-ids.json.xz").read_bytes())
+    settings = Settings(target=target, profile=profile)
+    assert {test.id for test in plan(load_target(settings), settings)} >= set(json.loads(released)[target][profile])

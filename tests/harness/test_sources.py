@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from clconform.harness.targets.sources import read_program
+from clconform.harness.sources.reading import read_program
 from clconform.reports.errors import CannotRun
 
 needs_cpp = pytest.mark.skipif(not shutil.which("cpp"), reason="needs a C preprocessor")

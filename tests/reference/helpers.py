@@ -8,8 +8,8 @@ import numpy as np
 from clconform.harness.cases import values
 from clconform.reference.accuracy.traits import IEEE
 from clconform.reference.catalogue import CATALOGUE
+from clconform.reference.depths import DEPTHS
 from clconform.reference.operation import Maths
-from clconform.reference.pixels import DEPTHS
 
 F32, F64 = np.dtype(np.float32), np.dtype(np.float64)
 FLOATS = [F32, F64]

@@ -2,15 +2,17 @@
 
 import numpy as np
 import pytest
+from sample_cases import recipes
 
-from clconform.harness.cases.case import Limits, Variant
-from clconform.harness.cases.coverage import Coverage, cases
-from clconform.harness.engine.expectation import Expectation
+from clconform.harness.cases.coverage import Coverage
+from clconform.harness.cases.variant import variants_of
+from clconform.harness.oracles.model import ModelOracle
 from clconform.reference.accuracy.accepted import Accepted, saturate
 from clconform.reference.accuracy.interval import Interval
 from clconform.reference.accuracy.traits import IEEE, Traits
 from clconform.reference.catalogue import CATALOGUE, FAMILIES
-from clconform.reference.operation import as_accepted, signatures
+from clconform.reference.operation import Maths, as_accepted
+from clconform.reference.pixels import signatures
 from tests.reference.helpers import F32, accepts, f32, model, stepped
 
 
@@ -136,9 +138,12 @@ def test_another_right_answer_is_no_error():
 
 
 def answers(operation, signature, traits, coverage):
-    for case in cases(Variant(operation, signature), Limits(), coverage, seed=0, examples=4):
-        for band in Expectation(case, traits).bands():
-            yield from band.answers
+    cases = [
+        recipe.case() for recipe in recipes(next(variants_of(operation, signature)), coverage=coverage, examples=4)
+    ]
+    for expectation in ModelOracle(Maths.of(signature, traits)).expect(cases):
+        for band in expectation:
+            yield from band.answers.accepted
 
 
 @pytest.mark.parametrize("traits", [IEEE, Traits(denormals=False)], ids=["IEEE", "flushing"])

@@ -5,7 +5,8 @@ import pytest
 
 from clconform.reference.accuracy import rounding
 from clconform.reference.accuracy.traits import Traits
-from clconform.reference.operation import FIXED_ORDER, Maths, signatures
+from clconform.reference.operation import FIXED_ORDER, Maths
+from clconform.reference.pixels import signatures
 from tests.reference.helpers import F32, FLOATS, accepts, drawn, exact, f32, model, stepped
 
 

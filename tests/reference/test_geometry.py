@@ -5,7 +5,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-from tests.reference.helpers import model
+from clconform.reference.accuracy.traits import IEEE
+from clconform.reference.catalogue import CATALOGUE
+from clconform.reference.operands import Border, Region
+from clconform.reference.operation import Maths
+from tests.reference.helpers import model, signature_for
 
 PAD_MODES = {"replicate": "edge", "reflect": "symmetric", "reflect101": "reflect", "wrap": "wrap"}
 
@@ -37,6 +41,7 @@ def test_a_constant_border_is_rounded_and_saturated_for_each_channel():
 @pytest.mark.parametrize("mode", PAD_MODES)
 def test_a_border_shows_the_parent_as_far_as_there_is_one(mode):
     parent = ramp(6, 7)
-    margins = {"margin_top": 3, "margin_bottom": 1, "margin_left": 2, "margin_right": 2}
-    accepted = model(f"border_{mode}_parent", parent, top=1, bottom=4, left=5, right=0, **margins)
+    operation, widths = CATALOGUE[f"border_{mode}_parent"], {"top": 1, "bottom": 4, "left": 5, "right": 0}
+    maths = Maths.of(signature_for(operation.name, [parent.dtype], 3), IEEE)
+    [accepted] = operation.accepted(maths, [Region(parent, Border(3, 1, 2, 2))], widths)
     np.testing.assert_array_equal(accepted.lo, np.pad(parent[2:, :5], [(0, 3), (3, 0), (0, 0)], PAD_MODES[mode]))

@@ -7,22 +7,29 @@ import numpy as np
 import pytest
 
 from benchmarks.opencv_agreement import Agreement, planned
-from clconform.harness.cases.case import Geometry, Limits, Margins, Variant
-from clconform.harness.cases.layout import assemble
+from clconform.harness.cases.layout import Geometry, Margins
+from clconform.harness.cases.limits import Limits
+from clconform.harness.cases.recipe import Recipe
+from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.child import Died
-from clconform.harness.engine.expectation import Expectation
-from clconform.harness.engine.judge import Judge
-from clconform.harness.engine.settings import Settings
+from clconform.harness.judge.judge import Judge
 from clconform.harness.opencv.process import OpenCVProcess
+from clconform.harness.oracles.expectation import poisoned
+from clconform.harness.oracles.model import ModelOracle
+from clconform.harness.plan.settings import Settings
+from clconform.harness.run.checker import Prepared
 from clconform.reference.accuracy.traits import IEEE
 from clconform.reference.allowances.opencv_cpu import CPU_ALLOWANCES, CPU_GAPS
 from clconform.reference.allowances.releases import RELEASES, nearest_known
-from clconform.reference.catalogue import CATALOGUE
+from clconform.reference.catalogue import CATALOGUE, gathered
+from clconform.reference.operation import Maths
 from tests.reference.helpers import signature_for
 
 u8, s16, s32, f32, f64 = np.uint8, np.int16, np.int32, np.float32, np.float64
 MAX, MIN = 2**31 - 1, -(2**31)
 TIME_LIMIT = 120
+# These have no example below. The quick plan must show that each is needed.
+BESIDE_RECORDS = [*gathered("CPU_ALLOWANCES"), *gathered("CPU_GAPS")]
 
 
 class Example(NamedTuple):
@@ -36,16 +43,16 @@ class Example(NamedTuple):
     in_place: bool = False
     source: int = 0  # the one that is overwritten in place
 
-    def expectation(self):
+    def prepared(self):
         channels = len(self.params.get("scalar", [0]))
         signature = signature_for(self.operation, [value.dtype for value in self.values], channels, self.to)
         variant = Variant(CATALOGUE[self.operation], signature)
-        alias = (0, self.source) if self.in_place else None
-        geometry = Geometry(1, self.cols, (Margins(),) * len(variant.images), alias)
+        alias = (len(self.values), self.source) if self.in_place else None
+        geometry = Geometry(1, self.cols, (Margins(),) * len(variant.operands), alias)
         inputs = [np.full((1, self.cols, channels), value) for value in self.values]
-        expectation = Expectation(assemble(variant, Limits(), geometry, self.params, inputs), IEEE)
-        expectation.poison()
-        return expectation
+        case = Recipe(variant, Limits(), geometry, self.params, inputs).case()
+        [expectation] = ModelOracle(Maths.of(signature, IEEE)).expect([case])
+        return Prepared(poisoned(case, expectation), expectation)
 
 
 EXAMPLES = {
@@ -109,14 +116,14 @@ def release_of(process):
     return ".".join(process.version.split(".")[:2])
 
 
-def in_force(exemptions, expectation, release):
-    variant = expectation.case.variant
+def in_force(exemptions, prepared, release):
+    variant = prepared.case.variant
     return [each for each in exemptions if each.covers(variant.operation, variant.signature, release)]
 
 
-def faults(process, expectation, allowances):
-    [(output, outcome)] = process.run([expectation.case], TIME_LIMIT)
-    return outcome.error or Judge(allowances)(expectation, output).faults
+def faults(process, prepared, allowances):
+    [(output, outcome)] = process.run([prepared.case], TIME_LIMIT)
+    return outcome.error or Judge(allowances)(*prepared, output).faults
 
 
 def test_the_quick_plan_has_no_conflict(opencv):
@@ -124,6 +131,12 @@ def test_the_quick_plan_has_no_conflict(opencv):
     agreement.add(opencv, planned(Settings()), seed=0)
     assert agreement.conflicts == {}
     assert agreement.tests > len(CATALOGUE)
+    release = nearest_known(release_of(opencv))
+    assert [
+        each.name
+        for each in BESIDE_RECORDS
+        if release in (each.versions or RELEASES) and not agreement.excused[each.name]
+    ] == []
 
 
 @pytest.mark.parametrize(
@@ -137,35 +150,39 @@ def test_the_quick_plan_has_no_conflict(opencv):
     ids=lambda example: example.operation,
 )
 def test_two_departures_together_are_no_conflict(example, opencv):
-    expectation = example.expectation()
-    assert not faults(opencv, expectation, in_force(CPU_ALLOWANCES, expectation, release_of(opencv)))
+    prepared = example.prepared()
+    assert not faults(opencv, prepared, in_force(CPU_ALLOWANCES, prepared, release_of(opencv)))
 
 
 def test_every_exemption_has_one_name_and_an_example():
-    assert sorted(EXAMPLES) == sorted(each.name for each in [*CPU_ALLOWANCES, *CPU_GAPS])
+    assert sorted([*EXAMPLES, *(each.name for each in BESIDE_RECORDS)]) == sorted(
+        each.name for each in [*CPU_ALLOWANCES, *CPU_GAPS]
+    )
 
 
-@pytest.mark.parametrize("allowance", CPU_ALLOWANCES, ids=lambda each: each.name)
+@pytest.mark.parametrize(
+    "allowance", [each for each in CPU_ALLOWANCES if each.name in EXAMPLES], ids=lambda each: each.name
+)
 def test_an_allowance_is_needed_by_the_releases_that_it_names(allowance, opencv):
-    expectation = EXAMPLES[allowance.name].expectation()
-    allowed = in_force(CPU_ALLOWANCES, expectation, release_of(opencv))
+    prepared = EXAMPLES[allowance.name].prepared()
+    allowed = in_force(CPU_ALLOWANCES, prepared, release_of(opencv))
     others = [each for each in allowed if each is not allowance]
-    assert not faults(opencv, expectation, allowed)
+    assert not faults(opencv, prepared, allowed)
     named = nearest_known(release_of(opencv)) in (allowance.versions or RELEASES)
-    assert bool(faults(opencv, expectation, others)) == named
+    assert bool(faults(opencv, prepared, others)) == named
 
 
-@pytest.mark.parametrize("gap", CPU_GAPS, ids=lambda each: each.name)
+@pytest.mark.parametrize("gap", [each for each in CPU_GAPS if each.name in EXAMPLES], ids=lambda each: each.name)
 def test_a_gap_is_needed_by_the_releases_that_it_names(gap):
-    expectation = EXAMPLES[gap.name].expectation()
-    assert gap.applies(expectation.case.variant.signature, expectation.case.params)
+    prepared = EXAMPLES[gap.name].prepared()
+    assert gap.applies(prepared.case.variant.signature, prepared.case.params)
     with closing(OpenCVProcess()) as process:  # its own, which the call may corrupt
         release = release_of(process)
         try:
-            broke = faults(process, expectation, in_force(CPU_ALLOWANCES, expectation, release))
+            broke = faults(process, prepared, in_force(CPU_ALLOWANCES, prepared, release))
         except Died:
             broke = True
-    assert bool(broke) == (gap in in_force(CPU_GAPS, expectation, release))
+    assert bool(broke) == (gap in in_force(CPU_GAPS, prepared, release))
 
 
 @pytest.mark.parametrize(
@@ -173,6 +190,6 @@ def test_a_gap_is_needed_by_the_releases_that_it_names(gap):
 )
 def test_an_unknown_release_is_treated_as_the_last_known_before_it(version, known):
     for name in EXAMPLES:
-        expectation = EXAMPLES[name].expectation()
-        assert in_force(CPU_ALLOWANCES, expectation, version) == in_force(CPU_ALLOWANCES, expectation, known)
+        prepared = EXAMPLES[name].prepared()
+        assert in_force(CPU_ALLOWANCES, prepared, version) == in_force(CPU_ALLOWANCES, prepared, known)
     assert nearest_known(version) == known

@@ -11,7 +11,8 @@ import pytest
 from msgspec.structs import replace
 from sample_reports import accepted, copy_case, device, full_matrix, report, result, run
 
-from clconform.reports.records import GateChange, Packed
+from clconform.reports.formats.records import GateChange
+from clconform.reports.formats.saved_case import Packed
 from clconform.reports.writers import html, matrix, pictures
 
 PIXELS = np.arange(36, dtype="u1").reshape(3, 4, 3)

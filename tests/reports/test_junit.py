@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 from sample_reports import AWKWARD, awkward_report, report, result, run
 
-from clconform.reports.records import GateChange
+from clconform.reports.formats.records import GateChange
 from clconform.reports.writers import junit
 
 

@@ -1,7 +1,7 @@
 from markdown_it import MarkdownIt
 from sample_reports import awkward_report, device, full_matrix, report, result
 
-from clconform.reports.records import GateChange
+from clconform.reports.formats.records import GateChange
 from clconform.reports.writers import markdown
 
 

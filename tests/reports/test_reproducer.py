@@ -13,9 +13,9 @@ from sample_reports import AWKWARD, NOISE, accepted, copy_case, device, packed, 
 
 from clconform.harness.devices import drivers
 from clconform.reference.catalogue import CATALOGUE
-from clconform.reports import layout
 from clconform.reports.errors import CannotRun
-from clconform.reports.records import Argument, KernelCall, Packed
+from clconform.reports.formats import layout
+from clconform.reports.formats.saved_case import Packed, SavedArgument, SavedInvocation
 from clconform.reports.writers import opencv_call, reproducer
 
 POCL = "Portable Computing Language"
@@ -114,7 +114,7 @@ def test_it_sees_reads_past_either_end(build):
 
 def test_it_sees_faults_in_and_around_a_table(build):
     case = copy_case(PIXELS)
-    case.kernel.launches[0].arguments.append(Argument(table=b"\4\5"))
+    case.kernel.launches[0].arguments.append(SavedArgument(table=b"\4\5"))
     run = build(render(case))
     for statement, text in [
         ("table[1] = 0;", "a table (2 bytes), byte 1: stray write"),
@@ -176,9 +176,9 @@ def test_options_tables_local_memory_null_pointers_and_several_launches(build):
     parameters = ", constant uchar *table, local uchar *scratch, global uchar *nothing, uchar channel"
     case = copy_case(PIXELS, source=kernel(body, parameters=parameters))
     (launch,) = case.kernel.launches
-    shared = [*launch.arguments, Argument(table=b"\4\5"), Argument(local=4), Argument()]
+    shared = [*launch.arguments, SavedArgument(table=b"\4\5"), SavedArgument(local=4), SavedArgument()]
     case.kernel.launches = [
-        replace(launch, arguments=[*shared, Argument(value=bytes([channel]))], local_size=[4, 1])
+        replace(launch, arguments=[*shared, SavedArgument(value=bytes([channel]))], local_size=[4, 1])
         for channel in range(3)
     ]
     case.kernel.options = ["-D", "FIVE=5"]
@@ -187,7 +187,7 @@ def test_options_tables_local_memory_null_pointers_and_several_launches(build):
 
 
 def test_a_build_error_is_the_fault(build):
-    call = KernelCall(source=Packed.of(b"kernel void copy() { undeclared_name; }"), options=[], launches=[])
+    call = SavedInvocation(source=Packed.of(b"kernel void copy() { undeclared_name; }"), options=[], launches=[])
     empty = {name: [] for name in ("buffers", "sources", "destinations", "expected", "after")}
     run = build(render(copy_case(PIXELS, kernel=call, **empty), "build-error"))
     status, output = run()
@@ -242,7 +242,7 @@ def test_the_script_fails_on_the_fault_and_passes_on_the_mended_call(script):
 
 
 def test_the_script_sees_masked_off_pixels_change(script):
-    case = copy_case(PIXELS, mask=MASK, opencv_call="cv2.copyTo(own(a), None, dst)")
+    case = copy_case(PIXELS, mask=MASK, opencv_call="cv2.copyTo(a, None, dst)")
     status, output = script(case)
     assert (status, "buffer 2, byte 36: stray write" in output) == (1, True)
     assert script(replace(case, opencv_call="cv2.add(a, (0.0, 0.0, 0.0, 0.0), dst, mask, dtype)"))[0] == 0
@@ -263,11 +263,12 @@ def test_a_layout_that_opencv_cannot_have_is_refused():
 
 
 def test_every_call_in_the_catalogue_is_accepted():
-    given = ["a", "b", "mask", "dst", "dst2", "dtype", "a_rows", "a_cols"]
     for operation in CATALOGUE.values():
         if operation.opencv:
-            call = opencv_call.vetted(operation.opencv, given + [param.name for param in operation.params])
-            assert ast.dump(ast.parse(call)) == ast.dump(ast.parse(operation.opencv))
+            expression = operation.opencv_call.expression
+            named = [*(each for each, _ in operation.typed_operands(operation.signatures[-1])), *operation.params]
+            call = opencv_call.vetted(expression, ["dtype", *(each.name for each in named)])
+            assert ast.dump(ast.parse(call)) == ast.dump(ast.parse(expression))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from sample_reports import copy_case, report, result, run
 
-from clconform.reports.records import STATUSES, GateChange
+from clconform.reports.formats.records import STATUSES, GateChange
 from clconform.reports.writers import schema
 
 DOCS = Path(__file__).parents[2] / "docs"

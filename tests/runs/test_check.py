@@ -23,7 +23,7 @@ def test_a_right_kernel_passes_and_says_what_was_left_untested(tmp_path):
     assert (result["status"], result["worst_error"]) == ("pass", 0)
     assert result["cases"] > 200
     assert "not tested: in-place use" in finished.text
-    assert "Stray reads and races were not checked" in finished.text
+    assert "Races and unset memory were not checked" in finished.text
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_a_masked_off_signalling_nan_may_only_become_another_nan(tmp_path, op, n
 @pytest.mark.parametrize(
     ("statement", "kind"),
     [
-        ("if (rows) { volatile T1 seen = p[1]; }", "invalid access"),
+        ("if (rows == 3 && cols == 9 && a_step == 10) { volatile T1 seen = p[2]; }", "invalid access"),
         ("if (x) { volatile T1 seen = out[-1]; }", "data race"),
     ],
 )

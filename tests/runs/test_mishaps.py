@@ -52,7 +52,7 @@ def test_a_hang_is_a_timeout_and_the_rest_still_runs(tmp_path):
 def test_a_compiler_that_crashes_or_refuses_one_variant_costs_only_that_variant(tmp_path):
     code = """
 from dataclasses import replace
-from clconform.kernels.bindings import BINDINGS as built_in
+from clconform.kernels.builtin import BINDINGS as built_in
 add = next(each for each in built_in if each.operation.name == "add")
 def batch(variants, real=add.batch):
     ids, program = [v.id for v in variants], real(variants)

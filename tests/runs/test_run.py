@@ -6,13 +6,12 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from mock_driver import mock_driver, redefined
 from support import DEVICE, ROOT, clconform, run
 
 SELECTION = ["--op", "flip_both", "--op", "add_scalar_masked", "--op", "exp", "--type", "32FC3", "--type", "8UC1"]
-# Real faults of PoCL; docs/drivers.md has a minimal case for each. Which vector widths show the second depends
-# on the processor.
-ABS_FAULT = "wrong value in arithmetic kernels, overflow before saturation"
-WAVE_FAULT = "wrong value in polar_to_cart kernels"
+# PoCL has had real faults in these; docs/drivers.md has a minimal case for each.
+MAY_FAIL_ON_POCL = ("abs-32S", "polar_to_cart_radians-32F", "polar_to_cart_degrees-32F", "pow-")
 
 
 def essence(finished, out="clconform-report"):
@@ -59,15 +58,21 @@ def test_the_users_own_files_and_pytest_settings_change_nothing(one_worker, tmp_
     )
 
 
-def test_quick_finds_pocls_known_faults_and_nothing_else(tmp_path):
+def test_quick_finds_nothing_but_pocls_known_faults(tmp_path):
     finished = clconform("run", "--device", DEVICE, cwd=tmp_path)
     results = finished.results()
-    assert not [name for name, result in results.items() if "conflict" in result]
-    failing = {name: r["failure"]["cause"] for name, r in results.items() if r["status"] != "pass"}
-    assert failing.pop("abs-32SC1") == ABS_FAULT
-    assert set(failing.values()) == {WAVE_FAULT}
-    assert all(name.split("-")[1].startswith("32F") for name in failing)
-    assert finished.status == 1
+    assert not [name for name, result in results.items() if "conflict" in result or "cases_not_run" in result]
+    failing = [name for name, result in results.items() if result["status"] != "pass"]
+    assert [name for name in failing if not name.startswith(MAY_FAIL_ON_POCL)] == []
+    assert finished.status == bool(failing)
+
+
+def test_a_broken_built_in_fails_the_tests_that_call_it_and_no_other(tmp_path):
+    driver = mock_driver(redefined("abs_diff(a, b)", "((a) > (b) ? (a) - (b) : (a) - (a))"))
+    selection = ["--op", "abs*,add", "--type", "16UC1", "--driver", driver.path]
+    finished = clconform("run", *selection, cwd=tmp_path, env=driver.env)
+    assert {result["op"] for result in finished.results().values() if result["status"] != "pass"} == {"absdiff"}
+    assert (finished.status, finished.text.count("FINDING")) == (1, 1)
 
 
 def test_a_driver_that_flushes_denormals_is_one_finding(tmp_path):

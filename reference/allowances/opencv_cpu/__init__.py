@@ -6,11 +6,13 @@ from clconform.reference.allowances.opencv_cpu.integers import INTEGERS
 from clconform.reference.allowances.opencv_cpu.polar import POLAR
 from clconform.reference.allowances.opencv_cpu.precision import PRECISION
 from clconform.reference.allowances.opencv_cpu.scalars import SCALARS
+from clconform.reference.catalogue import gathered
 from clconform.reference.catalogue.maths import PATCH_NANS
 
-CPU_ALLOWANCES: list[Allowance] = [*SCALARS, *PRECISION, *INTEGERS, *EXPONENTIALS, *POLAR]
+CPU_ALLOWANCES: list[Allowance] = [*SCALARS, *PRECISION, *INTEGERS, *EXPONENTIALS, *POLAR, *gathered("CPU_ALLOWANCES")]
 CPU_GAPS: list[Gap] = [
     *POW_GAPS,
+    *gathered("CPU_GAPS"),
     Gap(
         name="patch-nans-64f",
         reason="patchNaNs refuses 64F images.",

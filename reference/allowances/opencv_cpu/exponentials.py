@@ -10,8 +10,8 @@ from clconform.reference.allowances.allowance import Allowance, Claim, Gap
 from clconform.reference.allowances.opencv_cpu.reruns import SINGLE
 from clconform.reference.allowances.releases import BEFORE_5_1, SINCE_5_1
 from clconform.reference.catalogue.maths import EXP, LOG, POW
-from clconform.reference.operation import Params
-from clconform.reference.pixels import FLOAT_DEPTHS, Array
+from clconform.reference.depths import FLOAT_DEPTHS, Array
+from clconform.reference.operands import Params
 
 # The relative error of the table-driven exp, by item size. These are measured, then rounded up.
 _TABLE_ERROR = {4: 1e-5, 8: 1e-12}

@@ -19,7 +19,7 @@ from clconform.reference.allowances.releases import BEFORE_5_1, SINCE_5_1
 from clconform.reference.catalogue import arithmetic, mixed, product
 from clconform.reference.catalogue.forms import image_forms, scalar_forms
 from clconform.reference.catalogue.maths import POW
-from clconform.reference.pixels import Array
+from clconform.reference.depths import Array
 
 _THROUGH_FLOATS = (*arithmetic.SUMS, *scalar_forms(arithmetic.ABSDIFF), POW, *mixed.OPERATIONS, *product.OPERATIONS)
 _SCALAR_QUOTIENTS = (*scalar_forms(product.DIVIDE), *product.SCALAR_OVER_IMAGE)

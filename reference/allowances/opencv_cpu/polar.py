@@ -7,7 +7,7 @@ import numpy as np
 from clconform.reference.allowances.allowance import Allowance, Claim
 from clconform.reference.allowances.opencv_cpu.reruns import SINGLE, in_single
 from clconform.reference.catalogue.maths import CART_TO_POLAR, GIVING_ANGLES, IN_DEGREES, POLAR_TO_CART
-from clconform.reference.pixels import Array
+from clconform.reference.depths import Array
 
 _ANGLE_ERROR = np.radians(0.01)  # the polynomial's measured error is 0.0096 degrees
 _FLOAT = np.finfo(SINGLE)

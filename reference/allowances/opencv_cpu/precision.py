@@ -9,7 +9,7 @@ from clconform.reference.allowances.opencv_cpu.reruns import INT32, in_single
 from clconform.reference.allowances.releases import BEFORE_5_1, SINCE_5_1
 from clconform.reference.catalogue import arithmetic, mixed, product
 from clconform.reference.catalogue.forms import image_forms, scalar_forms
-from clconform.reference.pixels import Array
+from clconform.reference.depths import Array
 
 
 def _single_when(holds: Callable[[Claim], bool]) -> Callable[[Claim], Array | bool]:

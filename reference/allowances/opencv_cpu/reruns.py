@@ -8,8 +8,9 @@ from clconform.reference.accuracy.accepted import Accepted, saturate
 from clconform.reference.accuracy.interval import Interval
 from clconform.reference.allowances.allowance import Claim
 from clconform.reference.catalogue.arithmetic import ABSOLUTE
+from clconform.reference.depths import Array
 from clconform.reference.operation import Maths
-from clconform.reference.pixels import Array, PixelType
+from clconform.reference.pixels import PixelType
 
 INT32 = np.iinfo(np.int32)
 SINGLE = np.dtype(np.float32)

@@ -8,9 +8,9 @@ from clconform.reference.accuracy.accepted import limits, saturate
 from clconform.reference.allowances.allowance import Allowance, Claim
 from clconform.reference.allowances.opencv_cpu.reruns import as_int32, wrapped
 from clconform.reference.allowances.releases import BEFORE_5_1, SINCE_5_1
-from clconform.reference.catalogue import arithmetic, bitwise, compare, geometry
+from clconform.reference.catalogue import arithmetic, bitwise, border, compare
 from clconform.reference.catalogue.forms import scalar_forms
-from clconform.reference.pixels import Array
+from clconform.reference.depths import Array
 
 
 def _summed_as_int32(claim: Claim) -> Array | bool:
@@ -60,7 +60,7 @@ SCALARS = [
     Allowance(
         name="huge-scalar-gives-minimum",
         reason="A scalar of 2^31 or more is rounded to INT_MIN, and so becomes the depth's minimum.",
-        operations=scalar_forms([*bitwise.OPERATIONS, *arithmetic.EXTREMES, *geometry.CONSTANT_BORDERS]),
+        operations=scalar_forms([*bitwise.OPERATIONS, *arithmetic.EXTREMES, *border.CONSTANT_BORDERS]),
         versions=BEFORE_5_1,
         excuses=_huge_becomes_minimum,
     ),

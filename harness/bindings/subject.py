@@ -1,0 +1,129 @@
+"""A subject is the code under test. Once it is prepared for a device, a runner runs cases on it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol, get_args
+
+from clconform.harness.bindings.session import DeviceSession
+from clconform.harness.cases.case import Case
+from clconform.harness.cases.limits import Align, Limits
+from clconform.harness.cases.variant import Variant, variants_of
+from clconform.harness.devices.invocation import Invocation
+from clconform.harness.devices.output import Output
+from clconform.harness.devices.process import Process
+from clconform.harness.oracles.expectation import Oracle
+from clconform.harness.oracles.model import ModelOracle
+from clconform.reference.catalogue import CATALOGUE
+from clconform.reference.operation import Maths, Operation
+from clconform.reports.errors import CannotRun, unknown
+from clconform.reports.gate.scope import canonical_type, matches_type
+
+
+class Unsupported(Exception):
+    """The device or target lacks something. Its text is the reason."""
+
+
+class Runner(Protocol):
+    @property
+    def process(self) -> Process: ...
+
+    @property
+    def limits(self) -> Limits: ...
+
+    @property
+    def build(self) -> str:
+        """How its code was built, in words."""
+        ...
+
+    @property
+    def batched(self) -> bool:
+        """Whether it shares a program with other variants."""
+        ...
+
+    def run(self, cases: Sequence[Case], timeout: float) -> list[Output]:
+        """Starts the process and builds the program if need be. Raises Died and TooLarge."""
+        ...
+
+    def invocation(self, case: Case) -> Invocation | None:
+        """What the driver is given for a case, if that is in our hands."""
+        ...
+
+
+def find_operation(name: str) -> Operation:
+    if name.lower() not in CATALOGUE:
+        raise unknown("operation", name, CATALOGUE)
+    return CATALOGUE[name.lower()]
+
+
+def require_one_of(what: str, given: object, choices: Sequence[object]) -> None:
+    if given not in choices:
+        raise CannotRun(f"{what} must be one of {', '.join(map(repr, choices))}, not {given!r}")
+
+
+def _listed(names: str | Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """Code under test for one operation, and the inputs that it claims to handle."""
+
+    op: Operation | str
+    types: Iterable[str] | None = field(default=None, kw_only=True)  # default: all that the operation has
+    align: Align = field(default="pixel", kw_only=True)
+    in_place: bool | Literal["only"] = field(default=False, kw_only=True)
+    long_steps: bool = field(default=False, kw_only=True)
+    allow: Sequence[str] = field(default=(), kw_only=True)
+    name: str = field(default="", kw_only=True)  # ends the test ids; tells two kernels for one operation apart
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.op, Operation | str):
+            raise CannotRun(f"`op` must be an Operation or the name of one, not {self.op!r}")
+        require_one_of("`align`", self.align, get_args(Align))
+        require_one_of("`in_place`", self.in_place, (False, True, "only"))
+        require_one_of("`long_steps`", self.long_steps, (False, True))
+        object.__setattr__(self, "allow", _listed(self.allow))
+        if self.types is not None:
+            object.__setattr__(self, "types", tuple(map(canonical_type, _listed(self.types))))
+            if not self.types:
+                raise CannotRun("`types` is empty, so nothing would be tested")
+
+    @property
+    def operation(self) -> Operation:
+        return find_operation(self.op) if isinstance(self.op, str) else self.op
+
+    def variants(self) -> list[Variant]:
+        """All that it supports, on the plain code path."""
+        operation, labels = self.operation, [signature.label for signature in self.operation.signatures]
+        for wanted in self.types or ():
+            if not any(matches_type(label, [wanted]) for label in labels):
+                raise unknown(f"type of {operation.name}", wanted, labels)
+        chosen = [each for each in operation.signatures if self.types is None or matches_type(each.label, self.types)]
+        return [variant for signature in chosen for variant in variants_of(operation, signature)]
+
+    def paths_of(self, variant: Variant) -> Sequence[str]:
+        """The code paths that a variant can be compiled with. The first is the plain one."""
+        return [""]
+
+    @property
+    def batch_key(self) -> object:
+        """Subjects with the same key, other than None, can share a program."""
+        return None
+
+    def limits(self, variant: Variant) -> Limits:
+        in_place: Literal["never", "also", "only"] = "only" if self.in_place == "only" else "also"
+        limits = Limits(self.align, in_place if self.in_place else "never", self.long_steps)
+        if self.in_place == "only" and not variant.aliases:
+            raise CannotRun(f"{variant.id} cannot run in place: no destination has the type and size of a source")
+        return limits
+
+    def oracle(self, session: DeviceSession, variant: Variant) -> Oracle:
+        """Who says what is right."""
+        return ModelOracle(Maths.of(variant.signature, session.traits))
+
+    def prepare(self, session: DeviceSession, variant: Variant, batch: "Sequence[Member]" = ()) -> Runner:
+        """Raises Unsupported, BuildFailed, or Died if the compiler does."""
+        raise NotImplementedError
+
+
+Member = tuple[Subject, Variant]  # of a batch

@@ -1,0 +1,73 @@
+"""Pools of sizes, margins, value ranges and numbers, from which each variant's cases take their share.
+
+Drawing costs more than running a small case, so each pool is made once and serves every variant.
+"""
+
+import math
+import random
+from functools import cache
+from typing import NamedTuple
+
+from clconform.harness.cases.layout import Margins
+
+POOL_SIZE = 192
+
+
+class Draws(NamedTuple):
+    seed: int
+    sizes: list[tuple[int, int]]
+    margins: list[Margins]
+    ranges: list[tuple[str, str, str]]  # for the first source, for the others, and how they relate
+    numbers: list[float]
+
+
+@cache
+def fixed_draws() -> Draws:
+    """For the fixed cases. A baseline compares those from run to run, so no seed or library has a say in them."""
+    uniform = random.Random("fixed cases").random
+
+    def between(low: int, high: int) -> int:
+        return low + int(uniform() * (high - low + 1))
+
+    def up_to_one_of(*limits: int) -> int:
+        return between(1, limit) if (limit := limits[between(0, len(limits) - 1)]) else 0
+
+    margins = [
+        Margins(*(up_to_one_of(*limits) for limits in ((0, 3), (0, 4, 33), (0, 4, 33), (0, 3), (0, 67))))
+        for _ in range(POOL_SIZE)
+    ]
+    fractions = ((16, 1), (600, 2), (16, 8), (2000, 1000), (999, 999), (70000, 1))
+    numbers = [between(-limit, limit) / divisor for limit, divisor in fractions for _ in range(28)]
+    numbers += [math.ldexp(between(-(2**31), 2**31 - 1), between(-50, 2)) for _ in range(28)]
+    return Draws(0, [], margins, [], numbers)
+
+
+@cache
+def hypothesis_draws(seed: int, pool: int) -> Draws:
+    """Made through `fuzz_one_input` on seeded bytes.
+
+    `@seed` would not do: Hypothesis then mixes in constants from whatever modules happen to be imported.
+    """
+    # Hypothesis takes long to import, and planning a run does not need it.
+    from hypothesis import given, settings
+    from hypothesis import strategies as st
+
+    from clconform.harness.cases.parts import MARGINS, NUMBERS, RANGES, sizes
+
+    stream = random.Random(f"{seed}/{pool}")
+    found = Draws(seed, [], [], [], [])
+    # The first pool is all that a default run uses. Later ones reach further, since small sizes are few.
+    drawn_sizes = sizes(20, 70) if pool == 0 else sizes(48, 160)
+
+    @settings(database=None, deadline=None)
+    @given(st.lists(st.tuples(drawn_sizes, MARGINS, RANGES, NUMBERS), min_size=16, max_size=16))
+    def collect(batch: list[tuple[tuple[int, int], Margins, tuple[str, str, str], float]]) -> None:
+        for size, margins, ranges, number in batch:
+            found.sizes.append(size)
+            found.margins.append(margins)
+            found.ranges.append(ranges)
+            found.numbers.append(number)
+
+    while len(found.sizes) < POOL_SIZE:
+        collect.hypothesis.fuzz_one_input(stream.randbytes(4096))  # type: ignore[attr-defined]
+    return found

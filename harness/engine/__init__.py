@@ -1,1 +1,0 @@
-"""From a plan of tests to one result for each."""

@@ -1,0 +1,1 @@
+"""Oracles say which values are right for a case."""

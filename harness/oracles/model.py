@@ -1,0 +1,136 @@
+"""The oracle that asks an operation's NumPy model, a few rows at a time where its footprint allows."""
+
+import tracemalloc
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from clconform.harness.cases.case import Case, describe_case
+from clconform.harness.cases.recipe import Recipe
+from clconform.harness.oracles.expectation import Answers, Band, Expectation
+from clconform.harness.users_code import users_code
+from clconform.reference.depths import Array
+from clconform.reference.footprints import Mapped, Rectangle, Window
+from clconform.reference.operands import Border, Region
+from clconform.reference.operation import Maths
+from clconform.reports.errors import CannotRun
+
+_BAND_ELEMENTS = 2**15  # the model's temporaries then stay in the processor's cache
+_SAMPLE_PIXELS = 2**13
+
+# glibc gives each band's temporaries back to the system, only to fault them in again, until it has seen
+# a larger block freed (see M_MMAP_THRESHOLD in mallopt(3)). This block is never touched.
+np.empty(2**24, np.uint8)
+
+
+@dataclass(frozen=True)
+class ModelOracle:
+    maths: Maths
+    name: str = "NumPy"
+
+    def expect(self, cases: Sequence[Case]) -> list[Expectation]:
+        return [Expectation(partial(self._bands, case)) for case in cases]
+
+    def refusal(self, recipe: Recipe, memory: int) -> str:
+        """A model that needs whole images is tried on a corner of a large one, to see what it would take."""
+        rows, cols = recipe.geometry[:2]
+        if rows * cols <= 4 * _SAMPLE_PIXELS or isinstance(recipe.variant.operation.footprint, Window | Mapped):
+            return ""
+        height = min(rows, max(90, _SAMPLE_PIXELS // cols))
+        size = recipe.limits.size_from(height, min(cols, _SAMPLE_PIXELS // height))
+        sample = recipe.cropped(Rectangle(0, 0, *size))
+        if sample is None or self._peak_bytes(sample.case()) * rows * cols / (size[0] * size[1]) <= memory:
+            return ""
+        return "the model needs whole images, and would pass --memory-limit; give the operation a footprint"
+
+    def _peak_bytes(self, case: Case) -> int:
+        already_tracing = tracemalloc.is_tracing()
+        tracemalloc.start()
+        tracemalloc.reset_peak()
+        before, _ = tracemalloc.get_traced_memory()
+        try:
+            next(self._bands(case))
+            return tracemalloc.get_traced_memory()[1] - before
+        finally:
+            if not already_tracing:
+                tracemalloc.stop()
+
+    def _bands(self, case: Case) -> Iterator[Band]:
+        variant, dst = case.variant, case.dst
+        footprint = variant.operation.footprint
+        sources = [
+            (case.images[at].region if variant.operands[at][0].reads_parent else case.images[at].pixels)(case.buffers)
+            for at in variant.model_inputs
+        ]
+        period = case.row_period
+        height = max(1, _BAND_ELEMENTS // (dst.cols * dst.type.channels * period)) * period
+        if isinstance(footprint, Window):
+            return self._window_bands(case, sources, footprint.reach(case.params), height)
+        if isinstance(footprint, Mapped):
+            return self._mapped_bands(case, sources, 4 * height)
+        return self._whole_bands(case, sources, height)
+
+    def _window_bands(self, case: Case, sources: list[Any], reach: int, height: int) -> Iterator[Band]:
+        """The model takes a band and the rows within its reach for a whole image, and the spare rows are dropped."""
+        rows, height = case.dst.rows, height * -(-4 * reach // height) if reach else height
+        # A source whose size does not follow the case's is a table, of which every band needs the whole.
+        rules = [case.variant.operands[position][0].size for position in case.variant.model_inputs]
+        follow = [rule(1, 1, case.params) != rule(2, 1, case.params) for rule in rules]
+        answers = None
+        for top in range(0, rows, height):
+            start, stop = max(top - reach, 0), min(top + height + reach, rows)
+            kept = slice(top - start, min(top + height, rows) - start)
+            part = [
+                _cut(source, start, stop, rows, reach) if follows else source
+                for source, follows in zip(sources, follow, strict=True)
+            ]
+            if answers is None or answers.kept != kept or not all(map(_same, part, answers.sources)):
+                accepted = self._ask(case, self.maths, part, stop - start)
+                answers = Answers([each.rows(kept) for each in accepted] if reach else accepted, self.maths, part, kept)
+            yield Band(slice(top, top + height), answers)
+
+    def _mapped_bands(self, case: Case, sources: list[Any], height: int) -> Iterator[Band]:
+        for top in range(0, case.dst.rows, height):
+            rows = slice(top, min(top + height, case.dst.rows))
+            maths = replace(self.maths, rows=rows)
+            yield Band(rows, Answers(self._ask(case, maths, sources, rows.stop - top), maths, sources))
+
+    def _whole_bands(self, case: Case, sources: list[Any], height: int) -> Iterator[Band]:
+        """The model runs once. Its answer is still cut up, to keep the judge's temporaries small."""
+        accepted = self._ask(case, self.maths, sources, None)
+        rows = max(image.rows for image in case.destinations)
+        height = height if len({image.rows for image in case.destinations}) == 1 else rows
+        for top in range(0, rows, height):
+            band = slice(top, top + height)
+            yield Band(band, Answers([each.rows(band) for each in accepted], self.maths, sources, band))
+
+    def _ask(self, case: Case, maths: Maths, sources: list[Any], rows: int | None) -> list[Any]:
+        operation = case.variant.operation
+        try:
+            accepted = users_code(f"the model of {operation.name}", operation.accepted, maths, sources, case.params)
+        except CannotRun as error:
+            raise CannotRun(f"{error}\non this input:\n{describe_case(case)}") from None
+        for answer, image in zip(accepted, case.destinations, strict=True):
+            if answer.lo.shape != (wanted := (rows or image.rows, image.cols, image.type.channels)):
+                raise CannotRun(f"the model of {operation.name} gave shape {answer.lo.shape}, not {wanted}")
+        return accepted
+
+
+def _cut(source: Array | Region, start: int, stop: int, rows: int, reach: int) -> Array | Region:
+    """Some rows of a source. One with more rows than the destination keeps that many more."""
+    if isinstance(source, Region):
+        top, bottom, left, right = source.border
+        inside = Region(source.parent, Border(top + start, bottom + rows - stop, left, right))
+        return inside.grown(Border(reach, reach, reach, reach))
+    part = np.ascontiguousarray(source[start : stop + len(source) - rows])
+    part.flags.writeable = False
+    return part
+
+
+def _same(one: Array | Region, other: Array | Region) -> bool:
+    if isinstance(one, Region) and isinstance(other, Region):
+        return one.border == other.border and _same(one.parent, other.parent)
+    return isinstance(one, np.ndarray) and isinstance(other, np.ndarray) and one.tobytes() == other.tobytes()

@@ -1,0 +1,131 @@
+"""Turns `--target` into the code to test."""
+
+import hashlib
+import importlib.util
+import sys
+import traceback
+from collections import deque
+from collections.abc import Iterator, Mapping, Set, ValuesView
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import entry_points
+from itertools import chain, islice, takewhile
+from pathlib import Path
+from types import FunctionType, GeneratorType, SimpleNamespace
+
+from clconform.harness.bindings.binding import Binding
+from clconform.harness.bindings.convention import convention_bindings
+from clconform.harness.bindings.subject import Subject
+from clconform.harness.opencv.target import opencv_subjects
+from clconform.harness.plan.settings import Settings
+from clconform.harness.plan.user_modules import FreshLoader, files_used_by, watch_imports
+from clconform.reference.catalogue import CATALOGUE
+from clconform.reference.operation import Operation
+from clconform.reports.errors import CannotRun, unknown
+
+_MOST_GENERATED = 100_000  # a generator of something else may have no end
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    subjects: list[Subject]
+    # A whole library is too much to run deeply: profiles choose among its variants.
+    library: bool = False
+    file: Path | None = None
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The user's Python files."""
+        return tuple(files_used_by(self.file)) if self.file else ()
+
+    @property
+    def labels(self) -> dict[str, list[str]]:
+        """The type labels of each operation that is not in the catalogue."""
+        operations = [each.operation for each in self.subjects if not in_catalogue(each.operation)]
+        return {op.name: [each.label for each in op.signatures] for op in operations}
+
+
+def in_catalogue(operation: Operation) -> bool:
+    return CATALOGUE.get(operation.name) is operation
+
+
+@cache
+def _builtin() -> Target:
+    # The built-in kernels are written against this package's API, so they register themselves as a user's might.
+    [registered] = entry_points(group="clconform.targets", name="builtin")
+    return Target("builtin", list(registered.load()), library=True)
+
+
+@cache
+def _opencv() -> Target:
+    return Target("opencv", opencv_subjects(), library=True)
+
+
+def _bindings_in(value: object, seen: dict[int, object]) -> Iterator[Binding]:
+    """Looks inside containers and generators, however deep. `seen` keeps objects alive, so that ids stay unique."""
+    if id(value) in seen:
+        return
+    seen[id(value)] = value
+    if isinstance(value, Binding):
+        yield value
+    elif isinstance(value, Mapping):
+        yield from _bindings_in([*value.keys(), *value.values()], seen)
+    elif isinstance(value, Set):
+        # Every worker must list the tests in the same order, which a set does not give.
+        found = _bindings_in(list(value), seen)
+        yield from sorted(found, key=lambda each: (each.operation.name, each.name, repr(each.types)))
+    elif isinstance(value, list | tuple | deque | ValuesView):
+        for each in value:
+            yield from _bindings_in(each, seen)
+    elif isinstance(value, GeneratorType | map | filter | zip | chain):
+        yield from _bindings_in(list(islice(value, _MOST_GENERATED)), seen)
+    elif isinstance(value, SimpleNamespace | FunctionType):  # `conformance_tests` keeps them on a function
+        yield from _bindings_in(vars(value), seen)
+
+
+@cache
+def _from_file(path: Path) -> Target:
+    if not path.is_file():
+        raise CannotRun(f"no such target file: {path}")
+    # A module inside a package keeps its place there, so that its relative imports work.
+    package = list(takewhile(lambda folder: (folder / "__init__.py").is_file(), path.parents))
+    name = "clconform_target_" + hashlib.sha256(bytes(path)).hexdigest()[:8]
+    name = ".".join([*(folder.name for folder in reversed(package)), name])
+    loader = FreshLoader(name, str(path))
+    spec = importlib.util.spec_from_file_location(name, path, loader=loader)
+    assert spec
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    # These come last, so that the user's neighbouring files shadow no library.
+    sys.path += [str(path.parent), *(str(outermost.parent) for outermost in package[-1:])]
+    watch_imports()
+    try:
+        loader.exec_module(module)
+        values = [value for key, value in vars(module).items() if not key.startswith("__")]
+        subjects: list[Subject] = list(_bindings_in(values, {}))
+    except (CannotRun, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # sys.exit() and pytest.skip() too, which would end the run as if all were well
+        raise CannotRun(f"{path} failed to load:\n{_users_traceback(error)}") from None
+    if not subjects:
+        raise CannotRun(f"{path} defines no Binding, or container of them, at its top level")
+    return Target(path.name, subjects, file=path)
+
+
+def _users_traceback(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if frame.filename != __file__ and not frame.filename.startswith("<frozen")]
+    return "".join([*traceback.format_list(own), *traceback.format_exception_only(error)])
+
+
+def load_target(settings: Settings) -> Target:
+    if spec := settings.kernel_file:
+        return Target(Path(spec.path).name, list(convention_bindings(spec, settings.kernel_source, settings.ops)))
+    name = settings.target
+    if name.lower() in ("builtin", "opencv"):
+        return _builtin() if name.lower() == "builtin" else _opencv()
+    if name.lower().endswith(".py"):
+        return _from_file(Path(name).absolute())
+    if name.lower().endswith(".cl"):
+        raise CannotRun(f"to test a kernel file, use: clconform check {name} --op NAME --type TYPE")
+    raise unknown("target", name, ["builtin", "opencv", "FILE.py"])

@@ -1,0 +1,167 @@
+"""Decides which tests run, how deeply, and which share a program. It needs no device and makes no case."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from clconform.harness.bindings.subject import Member, Subject
+from clconform.harness.cases.coverage import Coverage
+from clconform.harness.cases.sweeps import takes_colours
+from clconform.harness.cases.variant import Variant
+from clconform.harness.plan.selection import find_allowances, selects
+from clconform.harness.plan.settings import Settings
+from clconform.harness.plan.target import Target
+from clconform.reports.errors import CannotRun
+
+BATCH_SIZE = 96
+NOTHING_SELECTED = "nothing is selected: the target has no test for these operations and types"
+
+
+@dataclass(eq=False)
+class Test:
+    __test__ = False  # not a class for pytest to collect
+
+    subject: Subject
+    variant: Variant
+    coverage: Coverage = Coverage.DRAWN_ONLY
+    examples: int = 0
+    alone: bool = False  # its binding can batch, but this is built as an application would build it
+    batch: Sequence[Member] = field(default=(), repr=False)  # those that it shares a program with, itself included
+    id: str = field(init=False)
+    unit: str = field(init=False)  # tests with the same unit go to the same worker and shard
+
+    def __post_init__(self) -> None:
+        self.id = "-".join(filter(None, (self.variant.id, self.subject.name, "alone" if self.alone else "")))
+        self.unit = self.id
+
+
+def plan(target: Target, settings: Settings) -> list[Test]:
+    for subject in target.subjects:
+        find_allowances(subject.allow)
+        if not re.fullmatch(r"[a-z0-9_]+", subject.operation.name) or not re.fullmatch(r"[\w.-]*", subject.name):
+            raise CannotRun(f"use a-z, 0-9 and _ in names, not {subject.operation.name!r} or {subject.name!r}")
+    tests = _library_tests(target, settings) if target.library else list(_all_tests(target, settings))
+    tests = [test for test in tests if selects(settings, test.variant)]
+    if settings.drawn_only:
+        tests = [Test(t.subject, t.variant, Coverage.DRAWN_ONLY, t.examples) for t in tests if not t.alone]
+    if odd := next((test.id for test in tests if not re.fullmatch(r"[\w.+-]+", test.id)), None):
+        raise CannotRun(f"{odd!r} cannot be a test's id: use letters, digits and _.+- in paths and choices")
+    require_unique([test.id for test in tests])
+    _form_batches(tests)
+    return tests
+
+
+def in_shard(tests: list[Test], shard: tuple[int, int] | None) -> list[Test]:
+    """Shards take whole batches, in turn."""
+    index, count = shard or (1, 1)
+    turns = {unit: turn for turn, unit in enumerate(dict.fromkeys(test.unit for test in tests))}
+    return [test for test in tests if turns[test.unit] % count == index - 1]
+
+
+def require_unique(ids: Sequence[str]) -> None:
+    if repeated := [name for name, count in Counter(name.lower() for name in ids).items() if count > 1]:
+        raise CannotRun(f"two bindings would both be called {repeated[0]}: give each a `name`")
+
+
+def _scatter(name: str) -> int:
+    return zlib.crc32(name.encode())
+
+
+def _all_tests(target: Target, settings: Settings) -> Iterator[Test]:
+    coverage = Coverage.DEEP | (Coverage.DENSE | Coverage.EXTREME if settings.profile == "qualify" else Coverage(0))
+    for subject in target.subjects:
+        for variant in subject.variants():
+            for path in subject.paths_of(variant):
+                yield Test(subject, replace(variant, path=path), coverage, settings.drawn_cases(False))
+
+
+def _matrix(subject: Subject, examples: int) -> dict[Variant, list[Test]]:
+    """Each type gets the plain path and one other, in rotation. Mixed depths are so many that they get one."""
+    matrix, start = {}, _scatter(subject.operation.name)
+    for index, variant in enumerate(subject.variants()):
+        plain, *others = subject.paths_of(variant)
+        rotation = [plain, *others] if variant.signature.mixed else others
+        paths = [] if variant.signature.mixed else [plain]
+        if rotation:
+            paths.append(rotation[(index + index // 4 + start) % len(rotation)])
+        matrix[variant] = [Test(subject, replace(variant, path=path), Coverage.USUAL, examples) for path in paths]
+    return matrix
+
+
+def _features(variant: Variant) -> set[object]:
+    images = variant.signature.sources + variant.signature.destinations
+    return {variant.src.channels, *enumerate(image.depth for image in images), *variant.fixed}
+
+
+def _sample(name: str, matrix: dict[Variant, list[Test]]) -> Iterator[Test]:
+    """Few variants that between them give each image every depth, and have every channel count and choice."""
+    start = _scatter(name) % len(matrix)
+    order = list(matrix)[start:] + list(matrix)[:start]
+    features = list(map(_features, order))
+    uncovered, turn = set().union(*features), start
+    while uncovered:
+        best = max(range(len(order)), key=lambda index: len(features[index] & uncovered))
+        uncovered -= features[best]
+        turn += 1
+        yield matrix[order[best]][turn % len(matrix[order[best]])]
+
+
+def _representatives(tests: list[Test], per_family: bool) -> list[Test]:
+    """One test for each way of addressing pixels. Large images are spent on these alone."""
+
+    def best_of(candidates: list[Test], by_family: bool) -> list[Test]:
+        groups: dict[object, list[Test]] = {}
+        for test in candidates:
+            family, source = test.variant.operation.family, test.subject.batch_key
+            groups.setdefault((source, test.variant.path, (by_family or not source) and family), []).append(test)
+        return [max(group, key=lambda t: (len(t.variant.operands), _scatter(t.id))) for group in groups.values()]
+
+    each_family = best_of(tests, by_family=True)
+    return each_family if per_family else best_of(each_family, by_family=False)
+
+
+def _library_tests(target: Target, settings: Settings) -> list[Test]:
+    examples, qualify = settings.drawn_cases(True), settings.profile == "qualify"
+    matrices = [(subject.operation.name, _matrix(subject, examples)) for subject in target.subjects]
+    everything = [test for _, matrix in matrices for tests in matrix.values() for test in tests]
+    deep = set(_representatives(everything, per_family=settings.profile != "quick"))
+    tests = [t for each in matrices for t in _sample(*each)] if settings.samples(True) else list(everything)
+    chosen = set(tests)
+    for test in everything:
+        if not (qualify or test in deep):
+            continue
+        coverage = Coverage.DEEP if test in deep else Coverage.USUAL
+        if qualify:
+            coverage |= _qualifying(test, test in deep)
+        if test.subject.batch_key:
+            tests.append(Test(test.subject, test.variant, coverage, examples, alone=True))
+        else:
+            test.coverage = coverage
+            tests += [] if test in chosen else [test]
+    return tests
+
+
+def _qualifying(test: Test, deep: bool) -> Coverage:
+    variant = test.variant
+    coverage = Coverage.EXTREME if deep else Coverage(0)
+    if not variant.signature.mixed:
+        coverage |= Coverage.THOROUGH
+        if not variant.path and (variant.src.channels == 1 or takes_colours(variant)):
+            coverage |= Coverage.DENSE
+    return coverage
+
+
+def _form_batches(tests: list[Test]) -> None:
+    groups: dict[object, list[Test]] = {}
+    for test in tests:
+        if (batcher := test.subject.batch_key) and not test.alone:
+            groups.setdefault((batcher, test.variant.operation.family), []).append(test)
+    for group in groups.values():
+        count = -(-len(group) // BATCH_SIZE)
+        for index in range(count):
+            batch = group[index * len(group) // count : (index + 1) * len(group) // count]
+            members = [(test.subject, test.variant) for test in batch]
+            for test in batch:
+                test.batch, test.unit = members, batch[0].id

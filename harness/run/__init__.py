@@ -1,0 +1,1 @@
+"""Runs each planned test on a device, and turns its cases into one result."""

@@ -1,0 +1,62 @@
+"""Takes cases through a runner, an oracle and the judge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from clconform.harness.bindings.subject import Runner, Unsupported
+from clconform.harness.cases.case import Case
+from clconform.harness.devices.child import Died
+from clconform.harness.devices.output import Output
+from clconform.harness.judge.judge import Judge
+from clconform.harness.judge.judgement import STRAY_WRITES, Judgement
+from clconform.harness.oracles.expectation import Expectation, Oracle, poisoned
+from clconform.reports.formats.records import Fault
+
+
+class Prepared(NamedTuple):
+    case: Case  # with values in its destinations that the oracle rejects
+    expectation: Expectation
+
+
+class Observation(NamedTuple):
+    """One run of one case."""
+
+    case: Case
+    expectation: Expectation
+    judgement: Judgement
+    output: Output | None  # a copy, which later runs leave alone; None if the process died
+
+
+@dataclass(frozen=True)
+class Checker:
+    runner: Runner
+    oracle: Oracle
+    judge: Judge
+    timeout: float
+
+    def prepare(self, cases: Sequence[Case]) -> list[Prepared]:
+        expectations = self.oracle.expect(cases)
+        return [Prepared(poisoned(case, each), each) for case, each in zip(cases, expectations, strict=True)]
+
+    def verdict(self, prepared: Prepared, output: Output) -> Judgement:
+        if output.unsupported:
+            raise Unsupported(output.unsupported)
+        judgement = self.judge(*prepared, output)
+        if judgement.faults and not STRAY_WRITES.isdisjoint(judgement.faults):
+            self.runner.process.tainted = True
+        return judgement
+
+    def observe(self, case: Case, timeout: float | None = None) -> Observation:
+        [prepared] = self.prepare([case])
+        try:
+            [output] = self.runner.run([prepared.case], timeout or self.timeout)
+        except Died as death:
+            return Observation(*prepared, death_of(death), None)
+        if output.declined:
+            return Observation(*prepared, Judgement(), output)
+        return Observation(*prepared, self.verdict(prepared, output), Output([each.copy() for each in output.buffers]))
+
+
+def death_of(death: Died) -> Judgement:
+    return Judgement({Fault(death.status): death.detail})

@@ -1,0 +1,58 @@
+"""Puts together the checkers of one variant: the subject's, and CPU OpenCV's as a second reference."""
+
+from collections.abc import Sequence
+
+from clconform.harness.bindings.session import DeviceSession
+from clconform.harness.bindings.subject import Runner, Subject
+from clconform.harness.cases.case import describe_case
+from clconform.harness.cases.limits import Limits
+from clconform.harness.cases.variant import Variant
+from clconform.harness.devices.output import Output
+from clconform.harness.judge.describe import describe_fault
+from clconform.harness.judge.judge import Judge
+from clconform.harness.judge.judgement import Element
+from clconform.harness.opencv.process import OpenCVProcess
+from clconform.harness.opencv.second_reference import CPURunner
+from clconform.harness.oracles.model import ModelOracle
+from clconform.harness.plan.selection import find_allowances
+from clconform.harness.run.checker import Checker, Observation
+from clconform.reference.allowances.documented import DOCUMENTED
+from clconform.reference.allowances.opencv_cpu import CPU_ALLOWANCES
+from clconform.reference.operation import Maths
+from clconform.reports.formats.records import Fault
+
+_OPENCV_TIME_LIMIT = 120
+
+
+def subject_checker(
+    session: DeviceSession,
+    subject: Subject,
+    variant: Variant,
+    runner: Runner,
+    allow: Sequence[str],
+    timeout: float,
+    suggest: bool = False,
+) -> Checker:
+    """With `suggest`, it notes the allowances that are not in force and would have helped."""
+    in_force = find_allowances([*allow, *subject.allow])
+    relevant = [each for each in DOCUMENTED if each.covers(variant.operation, variant.signature)]
+    judge = Judge([a for a in relevant if a in in_force], [a for a in relevant if suggest and a not in in_force])
+    return Checker(runner, subject.oracle(session, variant), judge, timeout)
+
+
+def opencv_checker(process: OpenCVProcess, variant: Variant, limits: Limits, maths: Maths) -> Checker:
+    allowances = [each for each in CPU_ALLOWANCES if each.covers(variant.operation, variant.signature, process.release)]
+    oracle, judge = ModelOracle(maths.for_cpu_opencv()), Judge(allowances, measure=False)
+    return Checker(CPURunner(process, variant, limits), oracle, judge, _OPENCV_TIME_LIMIT)
+
+
+def describe(observation: Observation, kind: Fault, who: str, checker: Checker, second: Checker | None = None) -> str:
+    """The case and its first fault, with OpenCV's answer beside a wrong value."""
+    case, expectation, judgement, output = observation
+    outputs: dict[str, Output | None] = {who: output}
+    if second and isinstance(judgement.faults[kind], Element) and kind is not Fault.MASKED_OFF:
+        other = second.observe(case)
+        answered = other.output and not other.output.declined and Fault.REFUSED not in other.judgement.faults
+        outputs["OpenCV"] = other.output if answered else None
+    fault = describe_fault(case, expectation, kind, judgement.faults[kind], outputs, checker.oracle.name)
+    return f"{describe_case(case)}\n{fault}"

@@ -1,0 +1,94 @@
+"""Turns a failing score into a finding: its cause, its smallest case, and the evidence that is saved."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+
+from clconform.harness.devices.child import Died
+from clconform.harness.devices.process import BuildFailed
+from clconform.harness.judge.judgement import DEATHS
+from clconform.harness.run.assignment import Assignment
+from clconform.harness.run.cause import helpful_allowances, likely_cause
+from clconform.harness.run.checker import Checker
+from clconform.harness.run.checkers import describe
+from clconform.harness.run.counterexample import Counterexample, again, confirm, shrunk, unrepeated
+from clconform.harness.run.new_faults import Suspects
+from clconform.harness.run.saving import with_case
+from clconform.harness.run.score import Score
+from clconform.harness.run.supervisor import Supervisor
+from clconform.reports.formats.records import FAILING, Failure, Result, Status
+from clconform.reports.gate.entries import Entry
+
+_SHRUNK_PER_CAUSE = 3
+
+
+def all_suspects(score: Score, result: Result | None = None, entry: Entry | None = None) -> Suspects:
+    return Suspects({kind: score.suspects[kind] for kind in score.kinds})
+
+
+def _counterexample(checker: Checker, score: Score, suspects: Suspects) -> Counterexample:
+    if suspects.by_kind:
+        return confirm(checker, suspects.by_kind, score.total.faults)
+    assert score.unexplained
+    return unrepeated(checker, score.unexplained[1], score.unexplained[0], steady=False)
+
+
+def _status(kind: str) -> Status:
+    return next((status for status in FAILING if status == kind), "fail")
+
+
+def explain(
+    assignment: Assignment,
+    result: Result,
+    score: Score,
+    checker: Checker,
+    second: Checker | None,
+    choose: Callable[[Score, Result, Entry | None], Suspects] = all_suspects,
+) -> Result:
+    """Fills in the result's status and failure. `choose` says which cases show what is new about it."""
+    kinds = score.kinds or (score.unexplained[0].kinds if score.unexplained else [])
+    if not DEATHS.isdisjoint(kinds):
+        assignment.session.require_usable()
+    failure = result.failure = Failure(
+        kinds=[kind.value for kind in kinds],
+        cause="",
+        message="",
+        failed_cases=score.failed,
+        wrong_elements=int(score.total.wrong),
+        allow=helpful_allowances(score),
+    )
+    result.status = _status(kinds[0])
+    suspects = choose(score, result, assignment.entry)
+    example = _counterexample(checker, score, suspects)
+    result.status = _status(example.kind) if example.steady else "flaky"
+    shown = next(iter(suspects.by_kind), example.kind)
+    failure.cause = likely_cause(score, assignment.test.variant.operation, shown, example.steady)
+
+    rank, share = assignment.rank(result), 1 if example.kind in DEATHS else _SHRUNK_PER_CAUSE
+    if example.steady and rank <= share and not assignment.is_known(result):
+        example = shrunk(checker, example, suspects.known)
+        if checker.runner.batched:
+            with suppress(BuildFailed, Died):
+                alone, _ = assignment.checkers(alone=True)
+                recurrence = again(alone, example)
+                failure.survived_alone = recurrence is not None
+                checker, example = (alone, recurrence) if recurrence else (checker, example)
+    heading = "smallest failing case:" if example.shrunk else "a failing case:"
+    failure.shrunk = example.shrunk
+    failure.message = f"{heading}\n{describe(example.observation, example.kind, 'device', checker, second)}"
+    if assignment.keeps_evidence(rank):
+        invocation = checker.runner.invocation(example.observation.case)
+        failure.case = with_case(assignment.blank_case(), example.observation, invocation)
+    return result
+
+
+def describe_conflict(opencv: Supervisor, version: str, seen: Counter[object]) -> str:
+    """CPU OpenCV disagreed with the model. The first few such cases of each operation are shrunk."""
+    checker = opencv.checker
+    example = _counterexample(checker, opencv.score, all_suspects(opencv.score))
+    key = "conflict", example.recipe.variant.operation.name
+    seen[key] += 1
+    if example.steady and seen[key] <= (1 if example.kind in DEATHS else _SHRUNK_PER_CAUSE):
+        example = shrunk(checker, example)
+    what = "died" if example.kind in DEATHS else f"{version}: {example.kind}"
+    return f"CPU OpenCV {what}\n{describe(example.observation, example.kind, 'OpenCV', checker)}"

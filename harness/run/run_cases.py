@@ -1,0 +1,86 @@
+"""Runs a group of cases on a subject, and on CPU OpenCV beside it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from clconform.harness.cases.recipe import Recipe
+from clconform.harness.run.checker import Prepared
+from clconform.harness.run.score import GroupScore, Numbered
+from clconform.harness.run.supervisor import Supervisor
+
+_BUNDLE_BYTES = 2**21
+_BUNDLE_CASES = 64
+
+
+@dataclass(frozen=True)
+class Room:
+    """The memory that cases may take, in bytes."""
+
+    worker: int
+    allocation: int  # the largest buffer that the device allows
+
+    @property
+    def case(self) -> int:
+        # A case exists a little over three times: here, in shared memory, and on the device.
+        return self.worker * 3 // 10
+
+
+def run_cases(recipes: Iterable[Recipe], subject: Supervisor, second: Supervisor | None, room: Room) -> GroupScore:
+    """The scores are kept in the two supervisors. Returns the subject's score on this group alone."""
+    group, others = GroupScore(), GroupScore()
+    subject.renew_budget()
+    postponed: list[Numbered] = []
+
+    def run_bundle(bundle: list[Numbered], may_postpone: bool) -> None:
+        jobs = list(zip(bundle, subject.checker.prepare([each.recipe.case() for each in bundle]), strict=True))
+        later = subject.run(jobs, may_postpone)
+        postponed.extend(later)
+        if second and not second.gave_up:
+            jobs = [(case._replace(group=others), each) for case, each in jobs if not any(case is x for x in later)]
+            if second.checker.oracle != subject.checker.oracle:
+                cases = [prepared.case for _, prepared in jobs]
+                own = map(Prepared, cases, second.checker.oracle.expect(cases))
+                jobs = [(case, prepared) for (case, _), prepared in zip(jobs, own, strict=True)]
+            second.run(jobs, may_postpone=False)
+
+    for bundle in _bundles(_runnable(recipes, group, subject, room)):
+        run_bundle(bundle, may_postpone=True)
+    # Those that still look like a case that died go last, since each is likely to use up some of the budget.
+    for case in sorted(postponed, key=lambda each: subject.resemblance.looks_bad(each.recipe)):
+        if subject.gave_up:
+            subject.leave_out(case)
+        else:
+            run_bundle([case], may_postpone=False)
+    return group
+
+
+def _runnable(recipes: Iterable[Recipe], group: GroupScore, subject: Supervisor, room: Room) -> Iterator[Numbered]:
+    for recipe in recipes:
+        case = Numbered(group, group.count, recipe)
+        group.count, group.digest = group.count + 1, recipe.digest(group.digest)
+        if subject.gave_up:
+            subject.leave_out(case)
+        elif reason := too_large(recipe, room) or subject.checker.oracle.refusal(recipe, room.worker // 2):
+            subject.score.leave_out(case, reason)
+        else:
+            yield case
+
+
+def too_large(recipe: Recipe, room: Room) -> str:
+    if recipe.size > room.case:
+        return "they are too large for --memory-limit"
+    return "the device cannot allocate them" if max(recipe.buffer_sizes) > room.allocation else ""
+
+
+def _bundles(cases: Iterable[Numbered]) -> Iterator[list[Numbered]]:
+    """Small cases travel together, and a large one goes alone."""
+    bundle: list[Numbered] = []
+    size = 0
+    for case in cases:
+        if bundle and (size + case.recipe.size > _BUNDLE_BYTES or len(bundle) == _BUNDLE_CASES):
+            yield bundle
+            bundle, size = [], 0
+        bundle.append(case)
+        size += case.recipe.size
+    if bundle:
+        yield bundle

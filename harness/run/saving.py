@@ -1,0 +1,156 @@
+"""Turns a case, what was expected of it and its invocation into their stored form, and back."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import structs
+
+from clconform.harness.cases.case import DEFAULT_WORK_GROUP, Buffer, Case, Image
+from clconform.harness.cases.limits import Limits
+from clconform.harness.cases.parameters import context_for
+from clconform.harness.cases.variant import Variant
+from clconform.harness.devices.invocation import Invocation, Source
+from clconform.harness.devices.protocol import Enqueue, Local, PackedArgument, Table
+from clconform.harness.run.checker import Observation
+from clconform.reference.accuracy.accepted import Accepted
+from clconform.reference.depths import Array
+from clconform.reference.operands import Border, Operand, Params, Role
+from clconform.reports.errors import CannotRun
+from clconform.reports.formats import layout
+from clconform.reports.formats.saved_case import (
+    MAX_BUFFER_BYTES,
+    ExpectedValues,
+    Packed,
+    Range,
+    SavedArgument,
+    SavedCase,
+    SavedInvocation,
+    SavedLaunch,
+    View,
+)
+
+_MAX_WORK_ITEMS = 2**33
+
+
+def with_case(blank: SavedCase, observation: Observation, invocation: Invocation | None) -> SavedCase:
+    """`blank` says whose case it is. This adds the case, what was expected and what happened."""
+    case, expectation, _, output = observation
+    operation = case.variant.operation
+    views = [_view(image, operand) for image, (operand, _) in zip(case.images, case.variant.operands, strict=True)]
+    inputs, outputs = len(case.inputs), len(case.destinations)
+    return structs.replace(
+        blank,
+        params={param.name: param.stored(case.params[param.name]) for param in operation.params},
+        buffers=[_pack(buffer) for buffer in case.buffers],
+        sources=views[: len(case.sources)],
+        mask=views[inputs - 1] if case.mask else None,
+        destinations=views[inputs : inputs + outputs],
+        scratch=views[inputs + outputs :],
+        work_group=None if case.work_group == DEFAULT_WORK_GROUP else case.work_group,
+        expected=[_expected(bands) for bands in zip(*(band.answers.accepted for band in expectation), strict=True)],
+        after=[_pack(buffer) for buffer in output.buffers] if output else [],
+        kernel=stored_invocation(invocation.source, invocation.launches) if invocation else None,
+        opencv_call=operation.opencv_call.expression if invocation is None and operation.opencv_call else None,
+    )
+
+
+def _pack(array: Array) -> Packed:
+    return Packed.of(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+
+
+def _view(image: Image, operand: Operand) -> View:
+    return View(
+        name=image.name,
+        buffer=image.buffer.number,
+        offset=image.offset,
+        step=image.step,
+        rows=image.rows,
+        cols=image.cols,
+        type=str(image.type),
+        in_out=operand.role is Role.IN_OUT,
+        planar=image.planar,
+        border=(*image.border,) if operand.reads_parent else None,
+    )
+
+
+def _expected(bands: Sequence[Accepted]) -> ExpectedValues:
+    """A band may have fewer alternatives than another; it then repeats its last."""
+    choices = [list(band.alternatives()) for band in bands]
+    ranges = []
+    for index in range(max(map(len, choices))):
+        parts = [each[min(index, len(each) - 1)] for each in choices]
+        lo, hi, nan = (
+            _pack(np.concatenate([getattr(part, name) for part in parts])) for name in ("lo", "hi", "may_be_nan")
+        )
+        ranges.append(Range(dtype=parts[0].lo.dtype.name, lo=lo, hi=hi, nan=nan))
+    return ExpectedValues(ideal=_pack(np.concatenate([band.best for band in bands])), ranges=ranges)
+
+
+def stored_invocation(source: Source, launches: Sequence[Enqueue] = ()) -> SavedInvocation:
+    def stored(argument: PackedArgument) -> SavedArgument:
+        return SavedArgument(
+            buffer=argument if isinstance(argument, int) else None,
+            value=argument if isinstance(argument, bytes) else None,
+            table=argument.contents if isinstance(argument, Table) else None,
+            local=argument.size if isinstance(argument, Local) else None,
+        )
+
+    return SavedInvocation(
+        source=Packed.of(source.text.encode()),
+        options=list(source.options),
+        launches=[
+            SavedLaunch(
+                entry=launch.entry,
+                arguments=[stored(argument) for argument in launch.arguments],
+                global_size=list(launch.global_size),
+                local_size=list(launch.local_size) if launch.local_size else None,
+            )
+            for launch in launches
+        ],
+    )
+
+
+def restored_launch(launch: SavedLaunch) -> Enqueue:
+    def restored(argument: SavedArgument) -> PackedArgument:
+        if argument.buffer is not None:
+            return argument.buffer
+        if argument.table is not None:
+            return Table(argument.table)
+        return argument.value if argument.local is None else Local(argument.local)
+
+    size, local = tuple(launch.global_size), tuple(launch.local_size or ())
+    layout.require(0 < np.prod(size, dtype=float) <= _MAX_WORK_ITEMS, "a global size is absurd")
+    layout.require(all(local), "a local size is zero")
+    return Enqueue(launch.entry, [restored(argument) for argument in launch.arguments], size, local or None)
+
+
+def _restored_params(saved: SavedCase, variant: Variant, first: Image) -> Params:
+    params: dict[str, object] = {}
+    context = context_for(variant, Limits(), (first.rows, first.cols), params)
+    for param in variant.operation.params:
+        try:
+            params[param.name] = param.restored(saved.params.get(param.name, []), context)
+        except ValueError as error:
+            raise CannotRun(
+                f"the saved case is damaged: its {param.name} does not fit the operation: {error}"
+            ) from None
+    return params
+
+
+def restored_case(saved: SavedCase, variant: Variant, limits: Limits) -> Case:
+    """Everything is checked before anything is unpacked."""
+    views = [*saved.sources, *([saved.mask] if saved.mask else []), *saved.destinations, *saved.scratch]
+    wanted = [(operand.name, str(pixel)) for operand, pixel in variant.operands]
+    layout.require([(view.name, view.type) for view in views] == wanted, "its images do not fit it")
+    layout.require(len(saved.buffers) <= len(views), "it has more buffers than images")
+    layout.require(sum(buffer.size for buffer in saved.buffers) <= MAX_BUFFER_BYTES, "its buffers pass 2 GiB")
+    layout.check(saved)
+    images = [
+        Image(view.name, Buffer(view.buffer), view.offset, view.step, view.rows, view.cols, pixel)._replace(
+            border=Border(*view.border or ()), storage="planar" if view.planar else limits.storage_of(view.name)
+        )
+        for view, (_, pixel) in zip(views, variant.operands, strict=True)
+    ]
+    params = _restored_params(saved, variant, images[0])
+    buffers = [layout.unpack(buffer) for buffer in saved.buffers]
+    return Case(variant, buffers, images, params, saved.work_group or DEFAULT_WORK_GROUP)

@@ -1,0 +1,1 @@
+"""Shrinks a failing case to the smallest that still fails."""

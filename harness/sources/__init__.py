@@ -1,0 +1,1 @@
+"""Reads kernel files, with the headers that they include."""

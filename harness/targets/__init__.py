@@ -1,1 +1,0 @@
-"""Whose code is under test, and how it is built and launched."""

@@ -1,0 +1,19 @@
+"""Calls a user's function so that a mistake in it is shown as theirs, and is no verdict on a kernel."""
+
+import traceback
+from collections.abc import Callable
+from typing import TypeVar
+
+from clconform.reports.errors import CannotRun
+
+T = TypeVar("T")
+
+
+def users_code(what: str, function: Callable[..., T], *arguments: object) -> T:
+    try:
+        return function(*arguments)
+    except (CannotRun, MemoryError, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # sys.exit and pytest.skip raise no Exception, and must not end in a pass
+        details = "".join(traceback.format_exception(error)[2:])
+        raise CannotRun(f"{what} raised {type(error).__name__}:\n{details}".strip()) from None

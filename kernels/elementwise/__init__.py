@@ -1,0 +1,1 @@
+"""Every operation that works on each element alone."""

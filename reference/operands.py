@@ -1,0 +1,82 @@
+"""Operands: the images that an operation reads and writes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from clconform.reference.depths import Array
+
+Params = Mapping[str, Any]
+Size = tuple[int, int]  # rows, then columns
+# Every case has one size of its own. This gives an operand's size from that and from the parameters.
+SizeRule = Callable[[int, int, Params], Size]
+
+
+def same_size(rows: int, cols: int, params: Params) -> Size:
+    return rows, cols
+
+
+class Role(Enum):
+    IN = "in"
+    MASK = "mask"  # the destinations must keep their pixels where this is zero
+    OUT = "out"
+    IN_OUT = "in-out"  # a destination whose first value counts, such as a sum that is added to
+    SCRATCH = "scratch"  # the kernel may leave anything in it
+
+
+@dataclass(frozen=True)
+class Values:
+    """The finite values from `low` to `high`, less those between zero and `smallest` in size."""
+
+    low: float
+    high: float
+    smallest: float = 0
+
+    def __post_init__(self) -> None:
+        if not -np.inf < self.low <= self.high < np.inf:
+            raise ValueError(f"{self.low} to {self.high} is not a finite range from low to high")
+
+    def holds(self, pixels: Array) -> Array:
+        wide = pixels.astype(np.float64)
+        inside: Array = (wide >= self.low) & (wide <= self.high) & ((wide == 0) | (np.abs(wide) >= self.smallest))
+        return inside
+
+
+@dataclass(frozen=True)
+class Operand:
+    name: str
+    role: Role = Role.IN
+    size: SizeRule = same_size
+    values: Values | None = None  # of a source, or the first value of an in-out image; None for any
+    reads_parent: bool = False  # pixels around the ROI count too, and the model gets a `Region`
+    type: str = "8UC1"  # of a mask or scratch image; the signature gives the others'
+
+
+class Border(NamedTuple):
+    """How many pixels of its parent lie on each side of a region of interest (ROI)."""
+
+    top: int = 0
+    bottom: int = 0
+    left: int = 0
+    right: int = 0
+
+
+class Region(NamedTuple):
+    """A ROI inside its parent image."""
+
+    parent: Array
+    border: Border
+
+    @property
+    def pixels(self) -> Array:
+        return self.grown(Border()).parent
+
+    def grown(self, wanted: Border) -> "Region":
+        """The ROI with as much of its parent as `wanted` reaches, and no more."""
+        kept = Border(*map(min, wanted, self.border))
+        top, bottom, left, right = (have - keep for have, keep in zip(self.border, kept, strict=True))
+        rows, cols = self.parent.shape[:2]
+        return Region(self.parent[top : rows - bottom, left : cols - right], kept)

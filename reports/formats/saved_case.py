@@ -1,0 +1,133 @@
+"""A saved case: one input with all its bytes, what was expected, and what the driver was given."""
+
+import zlib
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+CASE_VERSION = 2
+MAX_BUFFER_BYTES = 2**31 - 1  # offsets and steps are 32-bit kernel arguments
+
+Count = Annotated[int, Meta(ge=0)]
+Extent = Annotated[int, Meta(ge=0, le=MAX_BUFFER_BYTES)]
+
+
+class Record(Struct, kw_only=True, omit_defaults=True):
+    """Fields that hold their default are left out of the JSON."""
+
+
+class Packed(Record, kw_only=True):
+    """Bytes, compressed with zlib (and written in base64)."""
+
+    size: Extent
+    data: bytes
+
+    @classmethod
+    def of(cls, raw: bytes | memoryview) -> "Packed":
+        return cls(size=len(raw), data=zlib.compress(raw, 1))
+
+    def unpack(self) -> bytes:
+        # Asking for one byte more than declared stops a small file from unpacking without end.
+        raw = zlib.decompressobj().decompress(self.data, self.size + 1)
+        if len(raw) != self.size:
+            raise zlib.error(f"{self.size} bytes were declared, but the data has another length")
+        return raw
+
+
+class View(Record, kw_only=True):
+    """An image inside a buffer. `offset` and `step` are in bytes."""
+
+    name: str  # the operand's
+    buffer: Count
+    offset: Extent
+    step: Extent
+    rows: Extent
+    cols: Extent
+    type: str  # such as 8UC3
+    in_out: bool = False  # a destination whose first value counts
+    planar: bool = False  # each channel is an image of its own, and they follow one another
+    # If the operation reads the image's parent: how many of its pixels lie above, below, left and right.
+    border: tuple[Extent, Extent, Extent, Extent] | None = None
+
+
+class SavedArgument(Record, kw_only=True):
+    """One kernel argument. With no field set it is a null pointer."""
+
+    buffer: Count | None = None  # one of the case's buffers
+    value: bytes | None = None  # passed by value
+    table: bytes | None = None  # a read-only buffer with these contents
+    local: Extent | None = None  # this many bytes of local memory
+
+
+class SavedLaunch(Record, kw_only=True):
+    entry: str
+    arguments: list[SavedArgument]
+    global_size: list[Extent]
+    local_size: list[Extent] | None
+
+
+class SavedInvocation(Record, kw_only=True):
+    """What the driver was given."""
+
+    source: Packed  # UTF-8
+    options: list[str]
+    launches: list[SavedLaunch]
+
+
+class Range(Record, kw_only=True):
+    """Accepted values for each element of a destination, row by row without padding.
+
+    An element is accepted from `lo` to `hi`, where -0 is below +0. Where `nan` (a byte an element) is set,
+    a float may be any NaN and an integer may be anything.
+    """
+
+    dtype: str  # NumPy's name; an integer type for a float image means that raw bits are compared
+    lo: Packed
+    hi: Packed
+    nan: Packed
+
+
+class ExpectedValues(Record, kw_only=True):
+    """One destination: an element is right if any of the ranges accepts it."""
+
+    ideal: Packed  # elements of the first range's dtype
+    ranges: list[Range]
+
+
+class KernelFile(Record, kw_only=True):
+    """A kernel in the standard convention, as `clconform check` was told of it."""
+
+    path: str
+    entry: str | None = None
+    defines: list[str] = []
+    include_dirs: list[str] = []
+    build_options: str = ""
+    local_size: list[Extent] | None = None
+    align: Literal["pixel", "channel"] = "pixel"
+    in_place: bool = False
+
+
+class SavedCase(Record, kw_only=True):
+    """One case with all its bytes. On its own it is a CASE.json."""
+
+    format: Literal["clconform-case"]
+    version: int
+    id: str
+    op: str
+    type: str
+    own_operation: bool = False  # `op` is the user's own, and not the catalogue's
+    target: str
+    python_path: list[str] = []  # where the target's imports were found; only ever shown in the replay command
+    params: dict[str, list[str]]  # as text, because JSON has no NaN or infinity
+    buffers: list[Packed]  # before the kernel ran
+    sources: list[View]
+    destinations: list[View]
+    mask: View | None = None
+    scratch: list[View] = []  # the kernel may leave anything in these
+    work_group: tuple[Extent, Extent] | None = None  # the shape that the case suggests, if not the usual one
+    expected: list[ExpectedValues] = []  # one per destination; masked-off pixels must not change, whatever it says
+    after: list[Packed] = []  # the buffers as the device left them; empty if it died
+    kernel: SavedInvocation | None = None
+    opencv_call: str | None = None  # for the opencv target; shown and put in scripts, never run from a file
+    kernel_file: KernelFile | None = None
+    allow: list[str] = []

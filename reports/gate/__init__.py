@@ -1,0 +1,1 @@
+"""From results to verdicts: the gate, baselines, and comparing and joining runs."""
