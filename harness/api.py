@@ -1,6 +1,7 @@
 """The public Python API. docs/bindings.md shows how to use it."""
 
 from clconform.harness.bindings.binding import Binding
+from clconform.harness.bindings.image_objects import image_object, sampler
 from clconform.harness.bindings.launch import SLOT, Launch, Program, standard_arguments, vector
 from clconform.harness.cases.case import Buffer, Case, Image
 from clconform.harness.cases.variant import Variant
@@ -55,6 +56,8 @@ __all__ = [
     "Window",
     "conformance_tests",
     "functions",
+    "image_object",
+    "sampler",
     "saturate",
     "signatures",
     "standard_arguments",

@@ -9,13 +9,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clconform.harness.bindings.image_objects import image_object
 from clconform.harness.bindings.launch import SLOT, Argument, Launch
 from clconform.harness.cases.case import Buffer, Case, Image
-from clconform.harness.devices.protocol import Enqueue, Kernel, KernelParameter, Local, PackedArgument, Table
+from clconform.harness.devices.protocol import (
+    Enqueue,
+    ImageObject,
+    Kernel,
+    KernelParameter,
+    Local,
+    PackedArgument,
+    Sampler,
+    Table,
+)
 from clconform.reference.depths import C_TYPES, DType
 from clconform.reports.errors import CannotRun
 
 _INT = struct.Struct("i").pack
+# For an exact grid that the case's own shape does not divide. They are few, since PoCL compiles again for each.
+_PLAIN_WORK_GROUPS = ((16, 1), (1, 1))
 
 
 class ValueType(NamedTuple):
@@ -38,6 +50,8 @@ def named_type(name: str) -> ValueType | None:
 def _parts(argument: Argument) -> Sequence[Argument]:
     if not isinstance(argument, Image):
         return (argument,)
+    if argument.storage == "image":
+        return (image_object(argument),)
     count = {"roi": 3, "pitched": 2}.get(argument.storage, 1)
     return (argument.buffer, argument.step, argument.offset)[:count]
 
@@ -59,7 +73,7 @@ def packed(arguments: Sequence[Argument], slot: int) -> list[PackedArgument]:
             result.append(_INT(slot))
         elif isinstance(argument, np.generic | np.ndarray):
             result.append(argument.tobytes())
-        elif argument is None or isinstance(argument, Table | Local):
+        elif argument is None or isinstance(argument, Table | Local | ImageObject | Sampler):
             result.append(argument)
         else:
             raise CannotRun(f"cannot pass {argument!r} to a kernel: give it a size, as in numpy.float32(x)")
@@ -77,12 +91,32 @@ def check_arguments(entry: str, kernel: Kernel, launch: Launch, case: Case) -> N
             raise CannotRun(f"the binding passes {given} for `{parameter.name}` of {signature}")
 
 
+def require_one_format(launches: Sequence[Enqueue], case: Case) -> None:
+    """Each format would be a copy of its own, and one launch would not see what another wrote."""
+    objects = {each for launch in launches for each in launch.arguments if isinstance(each, ImageObject)}
+    for image in case.images:
+        if sum(each.buffer == image.buffer.number for each in objects) > 1:
+            raise CannotRun(f"the binding passes {image.name} as image objects of different formats")
+
+
 def _misfit(parameter: KernelParameter, argument: Argument, case: Case) -> str:
     """What the argument is, if that does not fit the parameter."""
+    if isinstance(argument, ImageObject):
+        return "" if parameter.type_name.endswith("image2d_t") else "a two-dimensional image object"
+    if isinstance(argument, Sampler):
+        return "" if parameter.type_name == "sampler_t" else "a sampler"
+    if parameter.access:
+        return 'something other than an image with `storage="image"`'
+    if parameter.type_name == "sampler_t":
+        return "something other than a `sampler()`"
     if isinstance(argument, Local):
         return "" if parameter.space == "local" and argument.size > 0 else f"{argument.size} bytes of local memory"
     if isinstance(argument, Buffer) and not 0 <= argument.number < len(case.buffers):
         return "a buffer that the case does not have"
+    if isinstance(argument, Buffer) and any(
+        each.buffer == argument and each.storage == "image" for each in case.images
+    ):
+        return "the buffer of an image object"
     if isinstance(argument, Table) and not (isinstance(argument.contents, bytes) and argument.contents):
         return "a Table whose contents are empty or are not bytes"
     if argument is None or isinstance(argument, Buffer | Table):
@@ -112,12 +146,25 @@ def enqueue(entry: str, kernel: Kernel, launch: Launch, arguments: list[PackedAr
     size = _extents("global_size", launch.global_size, 0)
     if launch.local_size is None:
         return Enqueue(entry, arguments, size, None)
+    if launch.local_size == "exact":
+        return Enqueue(entry, arguments, size, _dividing_work_group(entry, kernel, case.work_group, size))
     if launch.local_size == "auto":
         local = _work_group(kernel, case.work_group, len(size))
     elif len(local := _extents("local_size", launch.local_size, 1)) != len(size):
         raise CannotRun(f"a Launch's local_size {local} does not have the dimensions of its global_size {size}")
     size = tuple(-(-extent // group) * group for extent, group in zip(size, local, strict=True))
     return Enqueue(entry, arguments, size, local)
+
+
+def _dividing_work_group(entry: str, kernel: Kernel, wanted: tuple[int, int], size: tuple[int, ...]) -> tuple[int, ...]:
+    for shape in (wanted, *_PLAIN_WORK_GROUPS):
+        local = _work_group(kernel, shape, len(size))
+        if not any(extent % group for extent, group in zip(size, local, strict=True)):
+            return local
+    raise CannotRun(
+        f"{entry} requires work-groups of {local}, which do not divide the exact grid {size}: "
+        "give the binding a `size_multiple`"
+    )
 
 
 def _work_group(kernel: Kernel, wanted: tuple[int, int], dimensions: int) -> tuple[int, ...]:

@@ -9,6 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from clconform.harness.bindings.batches import BatchBuilder
+from clconform.harness.bindings.image_objects import asks_for_image_sizes
 from clconform.harness.bindings.kernel_runner import BuiltProgram, KernelRunner, LaunchFunction
 from clconform.harness.bindings.launch import Program
 from clconform.harness.bindings.session import DeviceSession
@@ -100,16 +101,25 @@ class Binding(Subject):
         """A subclass can look at the kernel's parameters here, and fit its launches and limits to them."""
         return KernelRunner(program, self.launch, self.limits(variant))
 
+    def _runner_on_device(self, program: BuiltProgram, variant: Variant) -> KernelRunner:
+        runner, (cols, rows) = self.runner(program, variant), program.process.found.max_image
+        if all(runner.limits.storage_of(operand.name) != "image" for operand, _ in variant.operands):
+            return runner
+        if not rows:
+            raise Unsupported("the device has no image objects")
+        larger = not asks_for_image_sizes(program.source.text)
+        return replace(runner, limits=replace(runner.limits, largest_image=(rows, cols), larger_destinations=larger))
+
     def prepare(self, session: DeviceSession, variant: Variant, batch: Sequence[Member] = ()) -> KernelRunner:
         if reason := self.lacking(session.device, variant):
             raise Unsupported(reason)
         if batch and (place := session.kept(BatchBuilder).slot_of((self, variant), batch, _runs_on, self._in_batch)):
-            return replace(self.runner(place.program, variant), slot=place.slot, build=place.build)
+            return replace(self._runner_on_device(place.program, variant), slot=place.slot, build=place.build)
         build = partial(BuiltProgram, session.opencl, self.own_program(variant))
         try:
-            return self.runner(build(), variant)
+            return self._runner_on_device(build(), variant)
         except Died:  # blamed on this program only if it also kills a fresh process
-            return self.runner(build(), variant)
+            return self._runner_on_device(build(), variant)
 
     def _in_batch(self, session: DeviceSession, members: Sequence[Member]) -> BuiltProgram:
         assert self.batch

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from clconform.harness.bindings.arguments import check_arguments, enqueue, packed
+from clconform.harness.bindings.arguments import check_arguments, enqueue, packed, require_one_format
+from clconform.harness.bindings.image_objects import require_image_support
 from clconform.harness.bindings.launch import Launch, Program
 from clconform.harness.cases.case import Case
 from clconform.harness.cases.limits import Limits
@@ -86,6 +87,9 @@ class KernelRunner:
     def invocation(self, case: Case) -> Invocation:
         # OpenCL 1.2 refuses an empty grid, and a host would not launch one.
         launches = [each for each in self._launches(case, self.slot or 0) if all(each.global_size)]
+        if any(image.storage == "image" for image in case.images):
+            require_one_format(launches, case)
+            require_image_support(self.process.found, launches)
         return Invocation(self.program.source, case.buffers, launches)
 
     def run(self, cases: Sequence[Case], timeout: float) -> list[Output]:

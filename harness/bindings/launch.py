@@ -10,7 +10,7 @@ import numpy as np
 import numpy.typing as npt
 
 from clconform.harness.cases.case import Buffer, Case, Image
-from clconform.harness.devices.protocol import Local, Table
+from clconform.harness.devices.protocol import ImageObject, Local, Sampler, Table
 from clconform.harness.sources.reading import read_program
 from clconform.reference.depths import Array
 
@@ -42,8 +42,9 @@ class _Slot(Enum):
 
 
 SLOT = _Slot.SLOT
-# An Image stands for its buffer, and then its step and offset if it has them. A Python int is an OpenCL int.
-Argument = Image | Buffer | int | np.generic | Array | Table | Local | _Slot | None
+# An Image stands for its image object, or for its buffer and then its step and offset if it has them.
+# A Python int is an OpenCL int.
+Argument = Image | Buffer | int | np.generic | Array | Table | Local | ImageObject | Sampler | _Slot | None
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,13 @@ class Launch:
     """One kernel launch. The global size is rounded up to whole work-groups.
 
     By default the work-group shape varies from case to case, unless the kernel requires one. With
-    `local_size=None` the driver picks, and the global size is left as it is.
+    `local_size="exact"` the global size is left as it is, for a kernel that checks no bounds. So it is with
+    `local_size=None`, where the driver picks the shape, which some drivers compile anew for each size.
     """
 
     arguments: Sequence[Argument]
     global_size: tuple[int, ...]
-    local_size: tuple[int, ...] | Literal["auto"] | None = "auto"
+    local_size: tuple[int, ...] | Literal["auto", "exact"] | None = "auto"
     entry: str | None = None  # the program's entry unless given
 
 

@@ -5,13 +5,14 @@ from typing import NamedTuple
 from clconform.harness.cases.case import DEFAULT_WORK_GROUP, Buffer, Image
 from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.variant import Variant
-from clconform.reference.operands import Border, Params, Size
+from clconform.reference.operands import Border, Operand, Params, Role, Size
 from clconform.reference.pixels import PixelType
 
 # A buffer starts on a multiple of its device's alignment, so it can end where a page does only if its length is
 # such a multiple too. This is the largest alignment among CPU drivers.
 _PAGE_END_MULTIPLE = 512
 _LONGEST_LEAD = 2**20
+_MOST_SPARE_COLUMNS = 64  # in an image object, which has no step for a wider margin to test
 
 
 class Margins(NamedTuple):
@@ -46,20 +47,24 @@ def lay_out(variant: Variant, limits: Limits, geometry: Geometry, params: Params
             images.append(images[geometry.alias[1]]._replace(name=operand.name))
             continue
         size = operand.size(geometry.rows, geometry.cols, params)
-        image, length = _place(operand.name, Buffer(len(lengths)), size, pixel, geometry.margins[position], limits)
+        image, length = _place(operand, Buffer(len(lengths)), size, pixel, geometry.margins[position], limits)
         images.append(image)
         lengths.append(length)
     return images, lengths
 
 
 def _place(
-    name: str, buffer: Buffer, size: Size, pixel: PixelType, margins: Margins, limits: Limits
+    operand: Operand, buffer: Buffer, size: Size, pixel: PixelType, margins: Margins, limits: Limits
 ) -> tuple[Image, int]:
-    (rows, cols), storage = size, limits.storage_of(name)
+    (rows, cols), name, storage = size, operand.name, limits.storage_of(operand.name)
     if storage == "planar":
-        return Image(
-            name, buffer, 0, cols * pixel.dtype.itemsize, rows, cols, pixel, storage=storage
-        ), rows * cols * pixel.size
+        step = cols * pixel.dtype.itemsize
+        return Image(name, buffer, 0, step, rows, cols, pixel, storage=storage), rows * cols * pixel.size
+    if storage == "image":
+        is_larger = limits.larger_destinations and operand.role is Role.OUT
+        border = Border(bottom=margins.below, right=min(margins.right, _MOST_SPARE_COLUMNS)) if is_larger else Border()
+        step = (cols + border.right) * pixel.size
+        return Image(name, buffer, 0, step, rows, cols, pixel, border, storage), (rows + border.bottom) * step
     if storage != "roi":
         margins = Margins(right=margins.left + margins.right) if storage == "pitched" else Margins()
     above, left, right, below, guard, to_page_end = margins

@@ -27,6 +27,9 @@ class Limits:
     storage: Storage | Mapping[str, Storage] = "roi"  # for all operands, or by name
     size_multiple: Size = (1, 1)  # of a case's rows and columns
     least_size: Size = (1, 1)
+    largest_image: Size | None = None  # of the device's image objects
+    # A destination that is an image object may be larger than the area to write, which shows a missing bounds check.
+    larger_destinations: bool = False
 
     def unit(self, pixel: PixelType) -> int:
         by_channel = self.align == "channel" or (self.align == "pixel" and pixel.channels == 3)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from clconform.harness.bindings.binding import missing_feature
+from clconform.harness.bindings.image_objects import require_image_support
 from clconform.harness.bindings.kernel_runner import BuiltProgram
 from clconform.harness.bindings.launch import Program
 from clconform.harness.bindings.session import DeviceSession
@@ -68,6 +69,7 @@ class _SavedKernel(Subject):
             raise Unsupported(reason)
         layout.require(self.saved.source.size <= 4 * MAX_SOURCE_BYTES, "its source is absurdly long")
         launches = [restored_launch(launch) for launch in self.saved.launches]
+        require_image_support(session.found, launches)
         # These are added again, if they fit this device.
         options = [option for option in self.saved.options if option not in ("-DDOUBLE_SUPPORT", "-cl-kernel-arg-info")]
         text = layout.unpack(self.saved.source).tobytes().decode(errors="replace")

@@ -67,6 +67,10 @@ def _runnable(recipes: Iterable[Recipe], group: GroupScore, subject: Supervisor,
 
 
 def too_large(recipe: Recipe, room: Room) -> str:
+    if largest := recipe.limits.largest_image:
+        objects = [image.parent for image in recipe.images if image.storage == "image"]
+        if any(image.rows > largest[0] or image.cols > largest[1] for image in objects):
+            return "the device's image objects have at most {} rows and {} columns".format(*largest)
     if recipe.size > room.case:
         return "they are too large for --memory-limit"
     return "the device cannot allocate them" if max(recipe.buffer_sizes) > room.allocation else ""

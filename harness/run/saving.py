@@ -10,7 +10,7 @@ from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.parameters import context_for
 from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.invocation import Invocation, Source
-from clconform.harness.devices.protocol import Enqueue, Local, PackedArgument, Table
+from clconform.harness.devices.protocol import Enqueue, ImageObject, Local, PackedArgument, Sampler, Table
 from clconform.harness.run.checker import Observation
 from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.depths import Array
@@ -24,8 +24,10 @@ from clconform.reports.formats.saved_case import (
     Range,
     SavedArgument,
     SavedCase,
+    SavedImageObject,
     SavedInvocation,
     SavedLaunch,
+    SavedSampler,
     View,
 )
 
@@ -69,7 +71,7 @@ def _view(image: Image, operand: Operand) -> View:
         type=str(image.type),
         in_out=operand.role is Role.IN_OUT,
         planar=image.planar,
-        border=(*image.border,) if operand.reads_parent else None,
+        border=(*image.border,) if operand.reads_parent or image.storage == "image" else None,
     )
 
 
@@ -93,6 +95,8 @@ def stored_invocation(source: Source, launches: Sequence[Enqueue] = ()) -> Saved
             value=argument if isinstance(argument, bytes) else None,
             table=argument.contents if isinstance(argument, Table) else None,
             local=argument.size if isinstance(argument, Local) else None,
+            image=SavedImageObject(**argument._asdict()) if isinstance(argument, ImageObject) else None,
+            sampler=SavedSampler(**argument._asdict()) if isinstance(argument, Sampler) else None,
         )
 
     return SavedInvocation(
@@ -114,6 +118,10 @@ def restored_launch(launch: SavedLaunch) -> Enqueue:
     def restored(argument: SavedArgument) -> PackedArgument:
         if argument.buffer is not None:
             return argument.buffer
+        if argument.image:
+            return ImageObject(**structs.asdict(argument.image))
+        if argument.sampler:
+            return Sampler(**structs.asdict(argument.sampler))
         if argument.table is not None:
             return Table(argument.table)
         return argument.value if argument.local is None else Local(argument.local)

@@ -7,7 +7,8 @@ import numpy as np
 import numpy.typing as npt
 
 from clconform.reports.errors import CannotRun
-from clconform.reports.formats.saved_case import ExpectedValues, Packed, SavedCase, View
+from clconform.reports.formats.image_codes import ADDRESSING_MODES, CHANNEL_ORDERS, CHANNEL_TYPES, FILTER_MODES
+from clconform.reports.formats.saved_case import ExpectedValues, Packed, SavedArgument, SavedCase, View
 
 Bytes = npt.NDArray[np.uint8]
 
@@ -30,6 +31,9 @@ class SavedImage:
         self.row_size = view.cols * (self.dtype.itemsize if view.planar else self.pixel_size)
         self.shape = (view.rows, view.cols, self.channels)
         self.elements = view.rows * view.cols * self.channels
+        size = self.dtype.itemsize
+        # The bytes from one row, column and channel to the next.
+        self.strides = (view.step, size, view.rows * view.step) if view.planar else (view.step, self.pixel_size, size)
 
     def is_matrix_region(self, buffer_size: int) -> bool:
         """Whether the buffer is whole rows of whole pixels, and the image a rectangle of them."""
@@ -39,10 +43,7 @@ class SavedImage:
 
     def bytes_in(self, buffer: Bytes) -> Bytes:
         """The image's own bytes, not copied, by row, column, channel and byte."""
-        size = self.dtype.itemsize
-        view = self.view
-        strides = (view.step, size, view.rows * view.step, 1) if view.planar else (view.step, self.pixel_size, size, 1)
-        return np.ndarray((*self.shape, size), np.uint8, buffer, self.view.offset, strides)
+        return np.ndarray((*self.shape, self.dtype.itemsize), np.uint8, buffer, self.view.offset, (*self.strides, 1))
 
 
 def all_views(case: SavedCase) -> list[View]:
@@ -77,9 +78,23 @@ def check(case: SavedCase) -> None:
     for launch in case.kernel.launches if case.kernel else []:
         used = [argument.buffer for argument in launch.arguments if argument.buffer is not None]
         require(all(index < len(sizes) for index in used), "a launch names a buffer that is not there")
+        for argument in launch.arguments:
+            _check_image_argument(argument, case)
         dimensions = len(launch.global_size)
         same = len(launch.local_size or launch.global_size) == dimensions
         require(same and 1 <= dimensions <= 3, "a launch has impossible work sizes")
+
+
+def _check_image_argument(argument: SavedArgument, case: SavedCase) -> None:
+    if sampler := argument.sampler:
+        known = sampler.addressing in ADDRESSING_MODES.values() and sampler.filter in FILTER_MODES.values()
+        require(known, "a sampler has an unknown mode")
+    if image := argument.image:
+        channels = {each.code: each.channels for each in CHANNEL_ORDERS.values()}.get(image.order)
+        depth = {each.code: each.depth for each in CHANNEL_TYPES.values()}.get(image.channel_type)
+        views = [each for each in all_views(case) if (each.buffer, each.type) == (image.buffer, f"{depth}C{channels}")]
+        fits = views and image.rows * image.cols * SavedImage(views[0]).pixel_size == case.buffers[image.buffer].size
+        require(fits, "an image object does not fit its buffer")
 
 
 def _check_expected(image: SavedImage, expected: ExpectedValues) -> None:

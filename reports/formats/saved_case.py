@@ -46,8 +46,24 @@ class View(Record, kw_only=True):
     type: str  # such as 8UC3
     in_out: bool = False  # a destination whose first value counts
     planar: bool = False  # each channel is an image of its own, and they follow one another
-    # If the operation reads the image's parent: how many of its pixels lie above, below, left and right.
+    # If the image's parent is read, or is an image object: how many of its pixels lie above, below, left and right.
     border: tuple[Extent, Extent, Extent, Extent] | None = None
+
+
+class SavedImageObject(Record, kw_only=True):
+    """An image2d_t that holds all the bytes of one of the case's buffers."""
+
+    buffer: Count
+    rows: Extent
+    cols: Extent
+    order: Count  # a cl_channel_order
+    channel_type: Count  # a cl_channel_type
+
+
+class SavedSampler(Record, kw_only=True):
+    normalized: bool
+    addressing: Count  # a cl_addressing_mode
+    filter: Count  # a cl_filter_mode
 
 
 class SavedArgument(Record, kw_only=True):
@@ -57,6 +73,8 @@ class SavedArgument(Record, kw_only=True):
     value: bytes | None = None  # passed by value
     table: bytes | None = None  # a read-only buffer with these contents
     local: Extent | None = None  # this many bytes of local memory
+    image: SavedImageObject | None = None
+    sampler: SavedSampler | None = None
 
 
 class SavedLaunch(Record, kw_only=True):

@@ -11,6 +11,7 @@ import numpy as np
 
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats import layout, names
+from clconform.reports.formats.image_codes import CONSTANT_NAMES
 from clconform.reports.formats.layout import SavedImage
 from clconform.reports.formats.records import Device, Result
 from clconform.reports.formats.saved_case import Packed, SavedCase
@@ -43,6 +44,7 @@ def render(result: Result, device: Device) -> str:
         "device": device,
         "case": case,
         "destinations": [SavedImage(view) for view in case.destinations],
+        "scratch": [SavedImage(view) for view in case.scratch],
         "rounds": FLAKY_ROUNDS if result.status == "flaky" else 2,
     }
     if case.opencv_call:
@@ -112,6 +114,7 @@ def _templates() -> jinja2.Environment:
             "c_string": _c_string,
             "c_lines": _c_lines,
             "listing": _listing,
+            "opencl_name": CONSTANT_NAMES.__getitem__,
             "python": ascii,
             "dtype": np.dtype,
         }

@@ -258,12 +258,47 @@ static void on_access(int number, siginfo_t *info, void *unused)
 
 typedef struct block placement(listing contents, size_t size, const char *name);
 
+/* Several arguments may be the same image, so each launch makes one for each buffer. */
+static cl_mem image_object(const struct argument *argument, cl_mem made[BUFFER_SLOTS])
+{
+    cl_mem *image = &made[argument->buffer];
+    if (*image)
+        return *image;
+    cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = argument->cols, .image_height = argument->rows};
+    size_t origin[3] = {0}, region[3] = {argument->cols, argument->rows, 1};
+    cl_int error;
+    *image = clCreateImage(context, CL_MEM_READ_WRITE, &argument->format, &shape, NULL, &error);
+    check(error, "clCreateImage", CANNOT_RUN);
+    error = clEnqueueCopyBufferToImage(queue, memory[argument->buffer].inner, *image, 0, origin, region, 0, NULL, NULL);
+    check(error, "clEnqueueCopyBufferToImage", CANNOT_RUN);
+    return *image;
+}
+
+static void copy_back(const struct argument *argument, cl_mem image)
+{
+    size_t origin[3] = {0}, region[3] = {argument->cols, argument->rows, 1};
+    cl_mem buffer = memory[argument->buffer].inner;
+    cl_int error = clEnqueueCopyImageToBuffer(queue, image, buffer, origin, region, 0, 0, NULL, NULL);
+    check(error, "clEnqueueCopyImageToBuffer", FAULT);
+}
+
+/* It is never released, since some drivers need it for as long as the kernel runs. */
+static cl_int set_sampler(cl_kernel kernel, cl_uint index, const struct argument *argument)
+{
+    cl_int error;
+    cl_sampler sampler = clCreateSampler(context, argument->sampler.normalized, argument->sampler.addressing,
+                                         argument->sampler.filter, &error);
+    check(error, "clCreateSampler", CANNOT_RUN);
+    return clSetKernelArg(kernel, index, sizeof sampler, &sampler);
+}
+
 static void run(cl_program program, const struct launch *launch, placement *place)
 {
     size_t count = 0;
     while (launch->arguments[count].kind != END)
         count++;
     struct block *tables = allocate(count * sizeof *tables);
+    cl_mem images[BUFFER_SLOTS] = {0};
     cl_int error;
     cl_kernel kernel = clCreateKernel(program, launch->entry, &error);
     check(error, "clCreateKernel", CANNOT_RUN);
@@ -275,7 +310,11 @@ static void run(cl_program program, const struct launch *launch, placement *plac
             tables[i] = place(argument->bytes, argument->size, "a table");
             pointer = tables[i].inner;
         }
-        if (argument->kind == VALUE || argument->kind == LOCAL)
+        if (argument->kind == IMAGE_OBJECT)
+            pointer = image_object(argument, images);
+        if (argument->kind == SAMPLER)
+            error = set_sampler(kernel, i, argument);
+        else if (argument->kind == VALUE || argument->kind == LOCAL)
             error = clSetKernelArg(kernel, i, argument->size, bytes);
         else
             error = clSetKernelArg(kernel, i, sizeof pointer, &pointer);
@@ -289,7 +328,13 @@ static void run(cl_program program, const struct launch *launch, placement *plac
     const size_t *local = launch->local[0] ? launch->local : NULL;
     error = clEnqueueNDRangeKernel(queue, kernel, launch->dimensions, NULL, launch->global, local, 0, NULL, NULL);
     check(error, "clEnqueueNDRangeKernel", FAULT);
+    for (const struct argument *argument = launch->arguments; argument->kind != END; argument++)
+        if (argument->kind == IMAGE_OBJECT)
+            copy_back(argument, images[argument->buffer]);
     check(clFinish(queue), "clFinish", FAULT);
+    for (size_t b = 0; b < BUFFER_SLOTS; b++)
+        if (images[b])
+            clReleaseMemObject(images[b]);
     for (size_t i = 0; i < count; i++)
         if (tables[i].whole) {
             download(tables[i]);
@@ -330,18 +375,27 @@ static uint64_t rank(struct element element)
     return element.kind == 'u' ? element.bits : element.bits ^ sign;
 }
 
+/* C99 has no type for it: a sign, five bits of exponent and ten of fraction. */
+static double half_value(uint64_t bits)
+{
+    uint64_t exponent = bits >> 10 & 31, fraction = bits & 1023;
+    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
+                                 : (double)(exponent ? (1024 + fraction) << (exponent - 1) : fraction) / (1 << 24);
+    return bits >> 15 ? -size : size;
+}
+
 static double value(struct element element)
 {
     union { uint32_t bits; float value; } single = {(uint32_t)element.bits};
     union { uint64_t bits; double value; } wide = {element.bits};
     if (element.kind == 'f')
-        return element.size == 4 ? single.value : wide.value;
+        return element.size == 2 ? half_value(element.bits) : element.size == 4 ? single.value : wide.value;
     return (double)rank(element) - (element.kind == 'i' ? (double)sign_bit(element) : 0);
 }
 
 static void show(const char *label, struct element element)
 {
-    printf("%s %.*g (0x%0*llx)", label, element.kind == 'f' && element.size == 4 ? 9 : 17, value(element),
+    printf("%s %.*g (0x%0*llx)", label, element.kind == 'f' && element.size <= 4 ? 9 : 17, value(element),
            (int)(2 * element.size), (unsigned long long)element.bits);
 }
 
@@ -370,9 +424,10 @@ static void judge_destination(const struct destination *destination)
     }
     for (size_t i = 0; i < count; i++) {
         size_t row = i / row_length, col = i % row_length / image->channels;
-        if (mask.name && !memory[mask.buffer].before[moat + mask.offset + row * mask.step + col])
+        if (mask.name && destination->range_count && !memory[mask.buffer].before[moat + mask.offset + row * mask.step + col])
             continue;
-        size_t at = moat + image->offset + row * image->step + i % row_length * size;
+        size_t at = moat + image->offset + row * image->step + col * image->column_step;
+        at += i % image->channels * image->channel_step;
         unsigned char *got = memory[image->buffer].after + at;
         int right = !destination->range_count;
         for (size_t r = 0; r < destination->range_count; r++)
