@@ -12,7 +12,7 @@ from clconform.reference.accuracy.accepted import Accepted, saturate
 from clconform.reference.accuracy.interval import Interval, within_ulps
 from clconform.reference.catalogue import CATALOGUE
 from clconform.reference.footprints import ELEMENT, PIXEL, WHOLE, Mapped, Window
-from clconform.reference.operands import Border, Operand, Region, Role, Values
+from clconform.reference.operands import Border, Operand, Region, Role, Values, with_margin
 from clconform.reference.operation import FIXED_ORDER, Maths, Operation
 from clconform.reference.params import Choice, Int, NumberArray, Param, PerChannel, Real
 from clconform.reference.pixels import PixelType, Signature, signatures, vector_name
@@ -63,5 +63,6 @@ __all__ = [
     "standard_arguments",
     "vector",
     "vector_name",
+    "with_margin",
     "within_ulps",
 ]

@@ -19,6 +19,16 @@ def same_size(rows: int, cols: int, params: Params) -> Size:
     return rows, cols
 
 
+def with_margin(radius: int | str) -> SizeRule:
+    """The size of a source that has `radius` more pixels on every side. A name stands for that parameter's value."""
+
+    def size(rows: int, cols: int, params: Params) -> Size:
+        margin = params[radius] if isinstance(radius, str) else radius
+        return rows + 2 * margin, cols + 2 * margin
+
+    return size
+
+
 class Role(Enum):
     IN = "in"
     MASK = "mask"  # the destinations must keep their pixels where this is zero

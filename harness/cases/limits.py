@@ -1,9 +1,10 @@
 """The inputs that a kernel has to cope with. Cases are made, and shrunk, within these."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from clconform.harness.cases.picture_files import Picture
 from clconform.harness.cases.variant import Variant
 from clconform.reference.depths import DType
 from clconform.reference.operands import Size
@@ -30,6 +31,8 @@ class Limits:
     largest_image: Size | None = None  # of the device's image objects
     # A destination that is an image object may be larger than the area to write, which shows a missing bounds check.
     larger_destinations: bool = False
+    pictures: Sequence[Picture] = ()  # the user's own inputs, as are the sizes
+    sizes: Sequence[Size] = ()
 
     def unit(self, pixel: PixelType) -> int:
         by_channel = self.align == "channel" or (self.align == "pixel" and pixel.channels == 3)

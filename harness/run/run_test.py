@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 
 from clconform.harness.bindings.binding import Binding
 from clconform.harness.bindings.kernel_runner import source_for
 from clconform.harness.bindings.subject import Unsupported
 from clconform.harness.cases.coverage import Coverage, drawn_cases, fixed_cases
 from clconform.harness.cases.recipe import Recipe
+from clconform.harness.cases.users_inputs import users_cases
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
 from clconform.harness.judge.judgement import STRAY_WRITES
@@ -23,6 +25,7 @@ from clconform.harness.run.supervisor import Supervisor
 from clconform.harness.run.untested import untested
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.records import Failure, Fault, Result
+from clconform.reports.formats.saved_case import MAX_BUFFER_BYTES
 
 Groups = list[Callable[[], Iterator[Recipe]]]
 
@@ -39,12 +42,14 @@ def run_test(assignment: Assignment) -> Result:
 
 
 def _groups(assignment: Assignment, checker: Checker) -> Groups:
-    """The fixed cases, and then the drawn ones."""
+    """The fixed cases and the user's own, and then the drawn ones."""
     test, device, limits = assignment.test, assignment.session.device, checker.runner.limits
     coverage = test.coverage & Coverage.SMALL if device.kind == "simulator" else test.coverage
     largest = min(assignment.room.worker // 4, device.max_allocation, device.memory // 2)
+    room = min(assignment.room.case, MAX_BUFFER_BYTES)
+    users = partial(users_cases, test.variant, limits, room, simulated=device.kind == "simulator")
     return [
-        partial(fixed_cases, test.variant, limits, coverage, largest),
+        lambda: chain(fixed_cases(test.variant, limits, coverage, largest), users()),
         partial(drawn_cases, test.variant, limits, assignment.settings.seed, test.examples),
     ]
 

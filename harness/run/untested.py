@@ -1,5 +1,7 @@
 """Says what a test left untested, so that a pass claims no more than it showed."""
 
+from dataclasses import replace
+
 from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.variant import Variant
 from clconform.harness.run.score import Score
@@ -16,7 +18,9 @@ def untested(variant: Variant, limits: Limits, device: Device, score: Score) -> 
         "offsets and steps that are not multiples of the pixel size": any(
             limits.unit(pixel) > pixel.dtype.itemsize for pixel in stepped
         ),
-        "in-place use": limits.in_place == "never" and bool(variant.aliases),
+        "in-place use": limits.in_place == "never" and bool(replace(limits, in_place="also").aliases(variant)),
+        "writes outside an image object, as the program asks for the size of one": not limits.larger_destinations
+        and any(limits.storage_of(variant.operands[each][0].name) == "image" for each in variant.destinations),
         "a destination apart from the source": limits.in_place == "only",
         "steps of 2^23 bytes or more": bool(stepped) and not limits.long_steps,
         "sizes that are not multiples of {} rows and {} columns".format(*limits.size_multiple): max(
