@@ -10,6 +10,7 @@ from clconform.harness.bindings.subject import Member, Subject
 from clconform.harness.cases.coverage import Coverage
 from clconform.harness.cases.sweeps import takes_colours
 from clconform.harness.cases.variant import Variant
+from clconform.harness.plan.pairs import covering_pairs
 from clconform.harness.plan.selection import find_allowances, selects
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import Target
@@ -79,8 +80,12 @@ def _all_tests(target: Target, settings: Settings) -> Iterator[Test]:
 
 def _matrix(subject: Subject, examples: int) -> dict[Variant, list[Test]]:
     """Each type gets the plain path and one other, in rotation. Mixed depths are so many that they get one."""
+    variants = subject.variants()
+    if variants[0].fixed:  # with compile-time choices too, the product would be far too many
+        every = [replace(variant, path=path) for variant in variants for path in subject.paths_of(variant)]
+        return {variant: [Test(subject, variant, Coverage.USUAL, examples)] for variant in covering_pairs(every)}
     matrix, start = {}, _scatter(subject.operation.name)
-    for index, variant in enumerate(subject.variants()):
+    for index, variant in enumerate(variants):
         plain, *others = subject.paths_of(variant)
         rotation = [plain, *others] if variant.signature.mixed else others
         paths = [] if variant.signature.mixed else [plain]
@@ -92,7 +97,7 @@ def _matrix(subject: Subject, examples: int) -> dict[Variant, list[Test]]:
 
 def _features(variant: Variant) -> set[object]:
     images = variant.signature.sources + variant.signature.destinations
-    return {variant.src.channels, *enumerate(image.depth for image in images), *variant.fixed}
+    return {variant.src.channels, *enumerate(image.depth for image in images), *variant.fixed, variant.path}
 
 
 def _sample(name: str, matrix: dict[Variant, list[Test]]) -> Iterator[Test]:
