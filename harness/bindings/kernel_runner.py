@@ -8,6 +8,7 @@ import numpy as np
 from clconform.harness.bindings.arguments import check_arguments, enqueue, packed, require_one_format
 from clconform.harness.bindings.image_objects import require_image_support
 from clconform.harness.bindings.launch import Launch, Program
+from clconform.harness.bindings.subject import Unsupported
 from clconform.harness.cases.case import Case
 from clconform.harness.cases.limits import Limits
 from clconform.harness.devices.invocation import Invocation, Source
@@ -88,6 +89,12 @@ class KernelRunner:
         # OpenCL 1.2 refuses an empty grid, and a host would not launch one.
         launches = [each for each in self._launches(case, self.slot or 0) if all(each.global_size)]
         if any(image.storage == "image" for image in case.images):
+            if not self.limits.larger_destinations and any(
+                each.storage == "image" and any(each.border) for each in case.destinations
+            ):
+                raise Unsupported(
+                    "the kernel now asks for image sizes, and the case's destination is larger than its area"
+                )
             require_one_format(launches, case)
             require_image_support(self.process.found, launches)
         return Invocation(self.program.source, case.buffers, launches)

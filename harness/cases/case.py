@@ -133,6 +133,13 @@ def pixel_text(values: Array) -> str:
     return str(values[0]) if len(values) == 1 else f"({', '.join(map(str, values))})"
 
 
+def _place(image: Image, buffer_size: int) -> str:
+    if image.storage == "image":
+        return f"in an image object of {image.parent.rows} x {image.parent.cols}"
+    place = {"roi": f"offset {image.offset}, step {image.step}", "pitched": f"step {image.step}"}
+    return f"{place.get(image.storage, image.storage)}, buffer of {buffer_size} bytes"
+
+
 def describe_case(case: Case) -> str:
     lines = []
     for position, (image, (operand, _)) in enumerate(zip(case.images, case.variant.operands, strict=True)):
@@ -141,8 +148,7 @@ def describe_case(case: Case) -> str:
             lines.append(f"  {image.name:<5} is {owner.name} (in place)")
             continue
         size = case.buffers[image.buffer.number].size
-        place = f"{'planar, ' * image.planar}offset {image.offset}, step {image.step}, buffer of {size} bytes"
-        lines.append(f"  {image.name:<5} {image.type}, {image.rows} x {image.cols}, {place}")
+        lines.append(f"  {image.name:<5} {image.type}, {image.rows} x {image.cols}, {_place(image, size)}")
         if operand.reads_parent and any(image.border):
             lines.append(
                 "        its parent has {} rows above, {} below, {} columns left, {} right:".format(*image.border)

@@ -63,7 +63,8 @@ def replay_command(path: Path, settings: Settings, target: str | None, python_pa
     settings = structs.replace(settings, allow=[*settings.allow, *saved.allow])
     current = _current_target(saved, target)
     test = find_test(saved, load_target(current).subjects if current else [saved_kernel(saved)])
-    case = restored_case(saved, test.variant, test.subject.limits(test.variant)) if saved.buffers else None
+    limits = test.subject.limits(test.variant) if current else None
+    case = restored_case(saved, test.variant, limits) if saved.buffers else None
     print(printable(f"{saved.id}, with {f'the current kernel of {current.target}' if current else 'the saved kernel'}"))
     statuses, users_kernel = [], saved.target not in ("builtin", "opencv")
     with closing(Worker(settings)) as worker:

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import structs
 
 from clconform.harness.cases.case import DEFAULT_WORK_GROUP, Buffer, Case, Image
-from clconform.harness.cases.limits import Limits
+from clconform.harness.cases.limits import Limits, Storage
 from clconform.harness.cases.parameters import context_for
 from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.invocation import Invocation, Source
@@ -145,8 +145,22 @@ def _restored_params(saved: SavedCase, variant: Variant, first: Image) -> Params
     return params
 
 
-def restored_case(saved: SavedCase, variant: Variant, limits: Limits) -> Case:
-    """Everything is checked before anything is unpacked."""
+def _storage(view: View, saved: SavedCase, limits: Limits | None) -> Storage:
+    """A kernel that cannot be told where the image lies would fail through no fault of its own."""
+    if limits is None:
+        launches = saved.kernel.launches if saved.kernel else []
+        is_object = any(each.image and each.image.buffer == view.buffer for x in launches for each in x.arguments)
+        return "image" if is_object else "planar" if view.planar else "roi"
+    storage, image = limits.storage_of(view.name), layout.SavedImage(view)
+    spare_columns = (view.border or Border())[3] if storage == "image" else 0
+    row_fits = storage in ("roi", "pitched") or view.step == image.row_size + spare_columns * image.pixel_size
+    if not row_fits or (view.offset and storage != "roi") or view.planar != (storage == "planar"):
+        raise CannotRun(f"the kernel now stores {view.name} as {storage!r}, which cannot hold it as it was saved")
+    return storage
+
+
+def restored_case(saved: SavedCase, variant: Variant, limits: Limits | None) -> Case:
+    """Everything is checked before anything is unpacked. `limits` are today's kernel's, or None for the saved one."""
     views = [*saved.sources, *([saved.mask] if saved.mask else []), *saved.destinations, *saved.scratch]
     wanted = [(operand.name, str(pixel)) for operand, pixel in variant.operands]
     layout.require([(view.name, view.type) for view in views] == wanted, "its images do not fit it")
@@ -155,7 +169,7 @@ def restored_case(saved: SavedCase, variant: Variant, limits: Limits) -> Case:
     layout.check(saved)
     images = [
         Image(view.name, Buffer(view.buffer), view.offset, view.step, view.rows, view.cols, pixel)._replace(
-            border=Border(*view.border or ()), storage="planar" if view.planar else limits.storage_of(view.name)
+            border=Border(*view.border or ()), storage=_storage(view, saved, limits)
         )
         for view, (_, pixel) in zip(views, variant.operands, strict=True)
     ]

@@ -46,6 +46,9 @@ def first_damage(case: SavedCase) -> Damage | None:
 def _compare(case: SavedCase, buffer: int) -> tuple[Bytes, Bytes, Bytes]:
     expected, actual = unpack(case.buffers[buffer]).copy(), unpack(case.after[buffer])
     marks = (expected != actual) * np.uint8(Mark.STRAY)
+    for view in case.scratch:
+        if view.buffer == buffer:
+            SavedImage(view).bytes_in(marks)[:] = Mark.UNTOUCHED
     for view, wanted in zip(case.destinations, case.expected, strict=True):
         if view.buffer != buffer:
             continue

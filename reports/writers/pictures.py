@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
+from msgspec import structs
 
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats import layout
@@ -61,7 +62,15 @@ def draw(case: SavedCase) -> Pictures | str:
         return f"No pictures: {error}."
     if not damage:
         return "No pictures: the fault left no trace inside the buffers. Bytes past their ends are not saved."
-    return _draw(damage)
+    return _draw(_interleaved(damage) if damage.image.view.planar else damage)
+
+
+def _interleaved(damage: Damage) -> Damage:
+    """A planar image, which fills its buffer, as it would be with each pixel's channels together."""
+    image = damage.image
+    expected, actual, marks = (image.bytes_in(each).ravel() for each in (damage.expected, damage.actual, damage.marks))
+    view = structs.replace(image.view, planar=False, offset=0, step=image.view.cols * image.pixel_size)
+    return Damage(SavedImage(view), expected, actual, marks, int(marks.argmax()))
 
 
 def _draw(damage: Damage) -> Pictures:

@@ -258,6 +258,10 @@ static void on_access(int number, siginfo_t *info, void *unused)
 
 typedef struct block placement(listing contents, size_t size, const char *name);
 
+/* PoCL crashes when it copies between an image and a sub-buffer, so copies go through the whole allocation. */
+static cl_mem allocation(struct block block) { return block.whole ? block.whole : block.inner; }
+static size_t start_in_allocation(struct block block) { return block.whole ? moat : 0; }
+
 /* Several arguments may be the same image, so each launch makes one for each buffer. */
 static cl_mem image_object(const struct argument *argument, cl_mem made[BUFFER_SLOTS])
 {
@@ -269,7 +273,9 @@ static cl_mem image_object(const struct argument *argument, cl_mem made[BUFFER_S
     cl_int error;
     *image = clCreateImage(context, CL_MEM_READ_WRITE, &argument->format, &shape, NULL, &error);
     check(error, "clCreateImage", CANNOT_RUN);
-    error = clEnqueueCopyBufferToImage(queue, memory[argument->buffer].inner, *image, 0, origin, region, 0, NULL, NULL);
+    struct block block = memory[argument->buffer];
+    error = clEnqueueCopyBufferToImage(queue, allocation(block), *image, start_in_allocation(block), origin, region, 0,
+                                       NULL, NULL);
     check(error, "clEnqueueCopyBufferToImage", CANNOT_RUN);
     return *image;
 }
@@ -277,8 +283,9 @@ static cl_mem image_object(const struct argument *argument, cl_mem made[BUFFER_S
 static void copy_back(const struct argument *argument, cl_mem image)
 {
     size_t origin[3] = {0}, region[3] = {argument->cols, argument->rows, 1};
-    cl_mem buffer = memory[argument->buffer].inner;
-    cl_int error = clEnqueueCopyImageToBuffer(queue, image, buffer, origin, region, 0, 0, NULL, NULL);
+    struct block block = memory[argument->buffer];
+    cl_int error = clEnqueueCopyImageToBuffer(queue, image, allocation(block), origin, region,
+                                              start_in_allocation(block), 0, NULL, NULL);
     check(error, "clEnqueueCopyImageToBuffer", FAULT);
 }
 
