@@ -14,6 +14,7 @@ class Diagnostic(NamedTuple):
     kind: DiagnosticKind
     text: str
     buffer: int | None = None  # the buffer that an access missed, or that unset memory reached, if known
+    offset: int | None = None  # of the access, in bytes from the start of that buffer, if known
 
 
 class Declined(NamedTuple):

@@ -26,4 +26,4 @@ def report_stray_access(access: StrayAccess, layout: Sequence[list[Region]], out
         f"{'before the start' if access.offset < start else 'past the end'} of "
         f"{'a table' if buffer is None else f'buffer {buffer}'}, which has {size:,} bytes"
     )
-    output.diagnostics.append(Diagnostic("invalid access", text, buffer))
+    output.diagnostics.append(Diagnostic("invalid access", text, buffer, access.offset - start))

@@ -112,8 +112,28 @@ class ExpectedValues(Record, kw_only=True):
     ranges: list[Range]
 
 
+class MappedArgument(Record, kw_only=True):
+    name: str
+    kind: Literal["pointer", "local", "image", "sampler", "value"]
+    type: str  # of the value or of what is pointed to, such as float4; empty if it is no number or vector
+    meaning: str  # as --arg would give it
+
+
+class KernelMapping(Record, kw_only=True):
+    """How one kernel is called. It is worked out once, so that every worker and every replay calls it alike."""
+
+    entry: str | None
+    op: str = ""  # the catalogue's operation, if the kernel is judged by one
+    type: str = ""  # its label in test ids; empty for every type of the operation
+    arguments: list[MappedArgument] | None = None  # None for the standard convention
+    grid: str = ""  # as --grid would give it
+    type_macros: bool = True  # T, T1 and cn are defined
+    local_size: list[Extent] | None = None
+    reference: "KernelMapping | None" = None  # of the kernel that it is compared with
+
+
 class KernelFile(Record, kw_only=True):
-    """A kernel in the standard convention, as `clconform check` was told of it."""
+    """A kernel file, as `clconform check` was told of it."""
 
     path: str
     entry: str | None = None
@@ -123,6 +143,18 @@ class KernelFile(Record, kw_only=True):
     local_size: list[Extent] | None = None
     align: Literal["pixel", "channel"] = "pixel"
     in_place: bool = False
+    against: str | None = None  # FILE.py:FUNCTION or OTHER.cl[:ENTRY]
+    atol: float | None = None
+    rtol: float | None = None
+    ulps: int | None = None
+    values: str | None = None  # LOW..HIGH, or any
+    args: dict[str, str] = {}
+    grid: str | None = None
+    size_multiple: tuple[Extent, Extent] = (1, 1)  # rows, then columns, as in the two that follow
+    least_size: tuple[Extent, Extent] = (1, 1)
+    sizes: list[tuple[Extent, Extent]] = []
+    images: list[str] = []
+    mappings: list[KernelMapping] = []  # with none, the kernel follows the standard convention
 
 
 class SavedCase(Record, kw_only=True):
