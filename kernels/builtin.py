@@ -8,6 +8,9 @@ from clconform.harness.api import CATALOGUE
 _MODULES = [
     import_module(f"{__package__}.{path.parent.name}.bindings") for path in Path(__file__).parent.glob("*/bindings.py")
 ]
-_BY_NAME = {binding.operation.name: binding for module in _MODULES for binding in module.BINDINGS}
+_ORDER = {name: position for position, name in enumerate(CATALOGUE)}
 
-BINDINGS = [_BY_NAME[name] for name in CATALOGUE]
+# An operation has several bindings if some of its paths need a kernel entry of their own.
+BINDINGS = sorted(
+    (binding for module in _MODULES for binding in module.BINDINGS), key=lambda each: _ORDER[each.operation.name]
+)

@@ -28,6 +28,10 @@ class Footprint:
         """The part of a case of this size that one destination pixel depends on."""
         return Rectangle(0, 0, *size)
 
+    def cut(self, part: Rectangle, size: Size, params: Params) -> tuple[Rectangle, Params]:
+        """For a case that is cut down to `part`: the part that its sources keep, and the parameters that suit it."""
+        return part, params
+
     def kept(self, part: Rectangle, before: Size, after: Size) -> tuple[Array, slice]:
         """The rows and columns that an operand keeps when its case is cut down to `part`, which changes its size."""
         top, left = (start if old != new else 0 for start, old, new in zip(part[:2], before, after, strict=True))

@@ -1,13 +1,14 @@
 """Operands: the images that an operation reads and writes."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from clconform.reference.depths import Array
+from clconform.reference.pixels import PixelType
 
 Params = Mapping[str, Any]
 Size = tuple[int, int]  # rows, then columns
@@ -63,6 +64,10 @@ class Operand:
     values: Values | None = None  # of a source, or the first value of an in-out image; None for any
     reads_parent: bool = False  # pixels around the ROI count too, and the model gets a `Region`
     type: str = "8UC1"  # of a mask or scratch image; the signature gives the others'
+    float_values: Values | None = None  # of a source, in place of `values` where it holds floats
+
+    def for_type(self, pixel: PixelType) -> "Operand":
+        return replace(self, values=self.float_values) if self.float_values and pixel.is_float else self
 
 
 class Border(NamedTuple):

@@ -13,7 +13,7 @@ from clconform.reference.accuracy.interval import Interval
 from clconform.reference.accuracy.traits import Traits
 from clconform.reference.depths import DEPTHS, Array, DType
 from clconform.reference.footprints import PIXEL, WHOLE, Footprint, Pointwise
-from clconform.reference.operands import Operand, Params, Role
+from clconform.reference.operands import Operand, Params, Role, Size
 from clconform.reference.params import Parameter
 from clconform.reference.pixels import PixelType, Signature, labelled
 
@@ -35,6 +35,7 @@ class Maths:
     calls: frozenset[str] = frozenset()
     # The rows of the destination that are wanted. Only a model with a `Mapped` footprint is asked for some alone.
     rows: slice = field(default_factory=lambda: slice(None))
+    size: Size = (0, 0)  # of the whole destination, for such a model alone
 
     @classmethod
     def of(cls, signature: Signature, traits: Traits) -> "Maths":
@@ -59,7 +60,8 @@ class Maths:
 class OpenCVCall:
     """How OpenCV computes an operation."""
 
-    # Python, over `cv2`, the operands and parameters by name, and `dtype`, the first destination's depth.
+    # Python, over `cv2`, the operands and parameters by name, and the first destination's depth `dtype` and size
+    # `dsize`. Where their number varies, `{sources}` and `{destinations}` stand for the names of those images.
     expression: str
     # A regular expression for the name of the OpenCL kernel that does the work, and its OP_ macro if it has one.
     # Helper kernels that fill, copy or convert must not match.
@@ -113,6 +115,13 @@ class Operation:
     def opencv_call(self) -> OpenCVCall | None:
         return OpenCVCall(self.opencv) if isinstance(self.opencv, str) else self.opencv
 
+    def opencv_expression(self, signature: Signature) -> str:
+        assert self.opencv_call
+        expression, operands = self.opencv_call.expression, [operand for operand, _ in self.typed_operands(signature)]
+        for placeholder, role in (("{sources}", Role.IN), ("{destinations}", Role.OUT)):
+            expression = expression.replace(placeholder, ", ".join(each.name for each in operands if each.role is role))
+        return expression
+
     def _listed(self, *roles: Role) -> list[Operand]:
         return [operand for operand in self.operands if operand.role in roles]
 
@@ -126,7 +135,7 @@ class Operation:
         ]
         masks = self._listed(Role.MASK) or [Operand("mask", Role.MASK, destinations[0].size)] * self.masked
         return [
-            *zip(sources, signature.sources, strict=False),
+            *((source.for_type(pixel), pixel) for source, pixel in zip(sources, signature.sources, strict=False)),
             *((mask, PixelType.parse(mask.type)) for mask in masks),
             *zip(destinations, signature.destinations, strict=False),
             *((scratch, PixelType.parse(scratch.type)) for scratch in self._listed(Role.SCRATCH)),

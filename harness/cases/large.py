@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
+from clconform.harness.cases.case import Image
 from clconform.harness.cases.factory import CaseFactory
 from clconform.harness.cases.layout import Geometry, Margins
+from clconform.harness.cases.parameters import edge
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.shapes import AT_END, AT_START, DISTINCT, STRIPES, TELLING
 
@@ -15,6 +18,12 @@ _MOST_BYTES = 100 * 2**20  # in the case with the highest indices
 
 def _large(factory: CaseFactory, geometry: Geometry) -> Recipe:
     return factory.recipe(geometry, factory.modest_params(geometry), mask=STRIPES)
+
+
+def _usual_images(factory: CaseFactory, rows: int, cols: int) -> list[Image]:
+    """The images of a case of this size with the simplest parameters, since drawn ones may change their sizes."""
+    recipe = factory.recipe(factory.geometry(rows, cols))
+    return replace(recipe, params=factory.params(recipe.geometry, edge(0))).images
 
 
 def tiles(factory: CaseFactory) -> Iterator[Recipe]:
@@ -46,7 +55,7 @@ def narrow_indices(factory: CaseFactory) -> Iterator[Recipe]:
     # Hundreds of pixels lie past each limit, because a mask or saturation can hide a few dozen. The step stays
     # below 2^23 bytes, the range of mad24, which leaves the widest pixels just short of 2^18 columns.
     widest = min(300_007, 2**23 // max(pixel.size for _, pixel in factory.variant.operands) - 2**10)
-    scale = max(image.cols for image in factory.recipe(factory.geometry(1, 2**10)).images) // 2**10
+    scale = max(image.cols for image in _usual_images(factory, 1, 2**10)) // 2**10
     yield _large(factory, factory.geometry(2, widest // max(scale, 1)))
     yield _large(factory, factory.geometry(widest // max(scale, 1), 1, Margins(right=1)))
     # The first row starts past 2^24. Then the last starts three steps, an odd number over 2^24, after the first.
@@ -86,7 +95,7 @@ def pictures(factory: CaseFactory) -> Iterator[Recipe]:
     """Common video sizes, and then one image whose indices pass 2^23, the range of mad24."""
     most = _side_for(factory, _MOST_BYTES) ** 2
     # Some operations count their size in blocks of several pixels.
-    first, *_ = factory.recipe(factory.geometry(64, 64)).images
+    first, *_ = _usual_images(factory, 64, 64)
     block = max(first.cols // 64, 1)
     for index, (rows, cols) in enumerate(_PICTURES):
         yield _large(factory, factory.geometry(rows // block, cols // block, None if index % 2 else AT_END))

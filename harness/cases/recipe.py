@@ -86,14 +86,15 @@ class Recipe:
         """A part of this case, perhaps with other parameters. None if the kernel or the pixels do not allow it."""
         if self.limits.size_from(part.rows, part.cols) != (part.rows, part.cols):
             return None
-        wanted = params or self.params
+        footprint = self.variant.operation.footprint
+        source_part, wanted = (part, params) if params else footprint.cut(part, self.geometry[:2], self.params)
         params = params_from(self.variant, self.limits, (part.rows, part.cols), lambda param, _: wanted[param.name])
         inputs = []
         for position, pixels in zip(self.variant.inputs, self.inputs, strict=True):
             image, rule = self.images[position], self.variant.operands[position][0].size
             size = rule(part.rows, part.cols, params)
             if size != (image.rows, image.cols):
-                rows, cols = self.variant.operation.footprint.kept(part, (image.rows, image.cols), size)
+                rows, cols = footprint.kept(source_part, (image.rows, image.cols), size)
                 if rows.max() >= image.rows or cols.stop > image.cols:
                     return None
                 pixels = pixels[:, cols].take(rows[: len(pixels)], axis=0, mode="wrap")

@@ -34,6 +34,7 @@ def _call(case: Case, regions: list[Region]) -> Call:
     # A shorter tuple, or a bare number, means different things to different functions.
     params = {name: (*v, 0.0, 0.0, 0.0)[:4] if isinstance(v, tuple) else v for name, v in case.params.items()}
     params["dtype"] = DEPTHS[case.variant.dst.depth].opencv_code
+    params["dsize"] = case.dst.cols, case.dst.rows
     return Call(regions, images, [image.name for image in case.destinations], rois, params, looks_like_scalar(case))
 
 
@@ -71,11 +72,11 @@ class OpenCVProcess(Process):
     def run(self, cases: Sequence[Case], timeout: float) -> list[tuple[Output, Outcome]]:
         layout = self.arena.pack([[buffer.data for buffer in case.buffers] for case in cases])
         calls = [_call(case, regions) for case, regions in zip(cases, layout, strict=True)]
-        method, call = "on_device" if self.found else "on_cpu", cases[0].variant.operation.opencv_call
-        assert call
+        method, variant = "on_device" if self.found else "on_cpu", cases[0].variant
+        expression = variant.operation.opencv_expression(variant.signature)
         limit = timeout * max(1, self.arena.used / 2**26)
         try:
-            answers = self.start().call(method, call.expression, calls, timeout=limit)
+            answers = self.start().call(method, expression, calls, timeout=limit)
         except Died as death:
             if death.exit_status == BUILD_FAILED_STATUS:
                 raise Died("build-error", death.detail.partition("\n")[2]) from None

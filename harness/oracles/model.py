@@ -95,7 +95,7 @@ class ModelOracle:
     def _mapped_bands(self, case: Case, sources: list[Any], height: int) -> Iterator[Band]:
         for top in range(0, case.dst.rows, height):
             rows = slice(top, min(top + height, case.dst.rows))
-            maths = replace(self.maths, rows=rows)
+            maths = replace(self.maths, rows=rows, size=(case.dst.rows, case.dst.cols))
             yield Band(rows, Answers(self._ask(case, maths, sources, rows.stop - top), maths, sources))
 
     def _whole_bands(self, case: Case, sources: list[Any], height: int) -> Iterator[Band]:

@@ -40,6 +40,7 @@ def with_case(blank: SavedCase, observation: Observation, invocation: Invocation
     operation = case.variant.operation
     views = [_view(image, operand) for image, (operand, _) in zip(case.images, case.variant.operands, strict=True)]
     inputs, outputs = len(case.inputs), len(case.destinations)
+    by_opencv = invocation is None and operation.opencv_call
     return structs.replace(
         blank,
         params={param.name: param.stored(case.params[param.name]) for param in operation.params},
@@ -52,7 +53,7 @@ def with_case(blank: SavedCase, observation: Observation, invocation: Invocation
         expected=[_expected(bands) for bands in zip(*(band.answers.accepted for band in expectation), strict=True)],
         after=[_pack(buffer) for buffer in output.buffers] if output else [],
         kernel=stored_invocation(invocation.source, invocation.launches) if invocation else None,
-        opencv_call=operation.opencv_call.expression if invocation is None and operation.opencv_call else None,
+        opencv_call=operation.opencv_expression(case.variant.signature) if by_opencv else None,
     )
 
 

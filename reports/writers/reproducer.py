@@ -64,6 +64,7 @@ def _script_values(case: SavedCase) -> dict[str, Any]:
             raise CannotRun(f"the saved case of {case.id} has a layout that no cv2.UMat can have")
     values = {name: _parameter(name, texts) for name, texts in case.params.items()}
     values["dtype"] = f"cv2.CV_{SavedImage(case.destinations[0]).depth}"
+    values["dsize"] = f"({case.destinations[0].cols:d}, {case.destinations[0].rows:d})"
     if len(images | values) != len(layout.all_views(case)) + len(values):
         raise CannotRun(f"the saved case of {case.id} uses one name twice")
     call = opencv_call.vetted(case.opencv_call, [*images, *values])

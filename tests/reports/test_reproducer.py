@@ -265,9 +265,9 @@ def test_a_layout_that_opencv_cannot_have_is_refused():
 def test_every_call_in_the_catalogue_is_accepted():
     for operation in CATALOGUE.values():
         if operation.opencv:
-            expression = operation.opencv_call.expression
+            expression = operation.opencv_expression(operation.signatures[-1])
             named = [*(each for each, _ in operation.typed_operands(operation.signatures[-1])), *operation.params]
-            call = opencv_call.vetted(expression, ["dtype", *(each.name for each in named)])
+            call = opencv_call.vetted(expression, ["dtype", "dsize", *(each.name for each in named)])
             assert ast.dump(ast.parse(call)) == ast.dump(ast.parse(expression))
 
 
