@@ -11,7 +11,7 @@ from clconform.reference.accuracy import functions
 from clconform.reference.accuracy.accepted import Accepted, saturate
 from clconform.reference.accuracy.interval import Interval, within_ulps
 from clconform.reference.catalogue import CATALOGUE
-from clconform.reference.footprints import ELEMENT, PIXEL, WHOLE, Mapped, Window
+from clconform.reference.footprints import ELEMENT, PIXEL, REDUCTION, WHOLE, Mapped, Window
 from clconform.reference.operands import Border, Operand, Region, Role, Values, with_margin
 from clconform.reference.operation import FIXED_ORDER, Maths, Operation
 from clconform.reference.params import Choice, Int, NumberArray, Param, PerChannel, Real
@@ -23,6 +23,7 @@ __all__ = [
     "ELEMENT",
     "FIXED_ORDER",
     "PIXEL",
+    "REDUCTION",
     "SLOT",
     "WHOLE",
     "Accepted",

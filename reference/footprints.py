@@ -86,6 +86,18 @@ class Mapped(Footprint):
         return Rectangle(min(max(top, 0), size[0] - 1), min(max(left, 0), size[1] - 1), 1, 1)
 
 
+class Reduction(Footprint):
+    """Many pixels meet in each result. The model gets whole sources, and must itself keep its memory small."""
+
+
+class Running(Reduction):
+    """A pixel depends on all those above it and to its left. The model returns only the rows `maths.rows`."""
+
+    def around(self, row: int, col: int, size: Size, params: Params) -> Rectangle:
+        return Rectangle(0, 0, min(row + 1, size[0]), min(col + 1, size[1]))
+
+
+REDUCTION, RUNNING = Reduction(), Running()
 ELEMENT = Pointwise()
 PIXEL = Pointwise(whole_pixel=True)
 WHOLE = Footprint()  # any pixel may depend on any other

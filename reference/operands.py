@@ -65,9 +65,18 @@ class Operand:
     reads_parent: bool = False  # pixels around the ROI count too, and the model gets a `Region`
     type: str = "8UC1"  # of a mask or scratch image; the signature gives the others'
     float_values: Values | None = None  # of a source, in place of `values` where it holds floats
+    selects: bool = False  # a source that is a mask: the model gets it, and leaves out the pixels where it is zero
+
+    @property
+    def is_mask(self) -> bool:
+        return self.role is Role.MASK or self.selects
 
     def for_type(self, pixel: PixelType) -> "Operand":
         return replace(self, values=self.float_values) if self.float_values and pixel.is_float else self
+
+
+SELECTING_MASK = Operand("mask", selects=True)
+ZERO = Values(0, 0)  # the first value of a total that the host clears
 
 
 class Border(NamedTuple):

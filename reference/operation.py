@@ -33,9 +33,11 @@ class Maths:
     work: DType
     # The OpenCL C built-ins that the kernel is known to compute with. A model then allows no other formula.
     calls: frozenset[str] = frozenset()
-    # The rows of the destination that are wanted. Only a model with a `Mapped` footprint is asked for some alone.
+    # The rows of the destination that are wanted. Only a `Mapped` or `Running` model is asked for some alone.
     rows: slice = field(default_factory=lambda: slice(None))
     size: Size = (0, 0)  # of the whole destination, for such a model alone
+    # Such a model is asked for a case's rows from the top down, and may leave here what the next rows need.
+    carried: dict[int, Any] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(cls, signature: Signature, traits: Traits) -> "Maths":

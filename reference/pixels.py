@@ -71,6 +71,8 @@ class Signature:
     destinations: tuple[PixelType, ...]
     # Its name in test ids. An operation fills this in, since it must differ from the operation's others.
     label: str = field(default="", compare=False)
+    # Few kernels have it, so a user's is tested on it only if it is asked for. Adding one changes no other test.
+    optional: bool = field(default=False, compare=False)
 
     @property
     def mixed(self) -> bool:
@@ -139,3 +141,13 @@ def signatures(
         for depth in depths
         for count in channels
     ]
+
+
+def with_16f(usual: Sequence[Signature]) -> list[Signature]:
+    """These signatures, and for each that has 32F sources an optional one with 16F in place of 32F."""
+
+    def halved(images: tuple[PixelType, ...]) -> tuple[PixelType, ...]:
+        return tuple(replace(image, depth="16F") if image.depth == "32F" else image for image in images)
+
+    singles = [each for each in usual if each.first.depth == "32F"]
+    return [*usual, *(Signature(halved(each.sources), halved(each.destinations), optional=True) for each in singles)]

@@ -69,7 +69,8 @@ class Subject:
     """Code under test for one operation, and the inputs that it claims to handle."""
 
     op: Operation | str
-    types: Iterable[str] | None = field(default=None, kw_only=True)  # default: all that the operation has
+    types: Iterable[str] | None = field(default=None, kw_only=True)  # default: all the usual ones
+    optional_types: bool = field(default=False, kw_only=True)  # the default takes in those too, such as 16F
     align: Align = field(default="pixel", kw_only=True)
     in_place: bool | Literal["only"] = field(default=False, kw_only=True)
     long_steps: bool = field(default=False, kw_only=True)
@@ -92,13 +93,17 @@ class Subject:
     def operation(self) -> Operation:
         return find_operation(self.op) if isinstance(self.op, str) else self.op
 
-    def variants(self) -> list[Variant]:
-        """All that it supports, on the plain code path."""
+    def variants(self, asked: Iterable[str] = ()) -> list[Variant]:
+        """All that it supports, on the plain code path. An optional type must be named, in `types` or `asked`."""
         operation, labels = self.operation, [signature.label for signature in self.operation.signatures]
         for wanted in self.types or ():
             if not any(matches_type(label, [wanted]) for label in labels):
                 raise unknown(f"type of {operation.name}", wanted, labels)
         chosen = [each for each in operation.signatures if self.types is None or matches_type(each.label, self.types)]
+        if not self.optional_types:
+            usual = [each.label for each in operation.signatures if not each.optional]
+            named = [name for name in (*asked, *(self.types or ())) if not any(matches_type(x, [name]) for x in usual)]
+            chosen = [each for each in chosen if not each.optional or matches_type(each.label, named)]
         return [variant for signature in chosen for variant in variants_of(operation, signature)]
 
     def paths_of(self, variant: Variant) -> Sequence[str]:

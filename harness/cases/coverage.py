@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from enum import Flag, auto
 from functools import partial
 
-from clconform.harness.cases import large, shapes, sweeps
+from clconform.harness.cases import large, reductions, shapes, sweeps
 from clconform.harness.cases.draws import POOL_SIZE, fixed_draws, hypothesis_draws
 from clconform.harness.cases.factory import CaseFactory
 from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.variant import Variant
+from clconform.reference.footprints import Reduction
 
 
 class Coverage(Flag):
@@ -30,6 +31,14 @@ class Coverage(Flag):
     USUAL = EDGES | SWEEPS
     DEEP = USUAL | THOROUGH | WORK_GROUPS | LARGE
     SMALL = EDGES | THOROUGH | WORK_GROUPS  # all that an interpreter can afford
+
+
+_FOR_REDUCTIONS = {
+    Coverage.EDGES: reductions.small,
+    Coverage.THOROUGH: reductions.each_edge_and_end,
+    Coverage.SWEEPS: reductions.many_groups,
+    Coverage.LARGE: reductions.large,
+}
 
 
 def fixed_cases(variant: Variant, limits: Limits, coverage: Coverage, largest: int = 0) -> Iterator[Recipe]:
@@ -51,6 +60,9 @@ def fixed_cases(variant: Variant, limits: Limits, coverage: Coverage, largest: i
         yield from large.tiles(factory("tiles"))
         yield from large.narrow_indices(factory("indices"))
         yield from large.pictures(factory("pictures"))
+    if isinstance(variant.operation.footprint, Reduction):
+        for needed, cases in _FOR_REDUCTIONS.items():
+            yield from cases(factory(f"reductions {needed.name}")) if needed in coverage else ()
     if Coverage.DENSE in coverage:
         yield from sweeps.dense(factory("dense"))
     if Coverage.EXTREME in coverage:

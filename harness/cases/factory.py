@@ -15,7 +15,8 @@ from clconform.harness.cases.parameters import Chooser, edge, params_from
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.variant import Variant
 from clconform.reference.depths import Array, DType
-from clconform.reference.operands import Params, Role
+from clconform.reference.footprints import Reduction
+from clconform.reference.operands import Params
 
 T = TypeVar("T")
 Ranges = tuple[str, str, str]  # of the first source's values, of the others', and how those relate to the first
@@ -81,17 +82,18 @@ class CaseFactory:
         params: Params | None = None,
         sources: Sequence[Array] = (),
         mask: int | Array | None = None,
-        ranges: Ranges = ("blend", "blend", "unrelated"),
+        ranges: Ranges | None = None,
     ) -> Recipe:
         """`sources` and `mask` are repeated or cut to fill their images."""
         params = self.params(geometry) if params is None else params
+        ranges = ranges or self._usual_ranges()
         period = None if sources else _row_period(geometry)
         inputs: list[Array] = []
         for position in self.variant.inputs:
             operand, pixel = self.variant.operands[position]
             rows, cols = operand.size(geometry.rows, geometry.cols, params)
             shape = (min(rows, period or rows), cols, pixel.channels)
-            if operand.role is Role.MASK:
+            if operand.is_mask:
                 flat = values.mask_values(self.seed, self.below(), math.prod(shape)) if mask is None else np.uint8(mask)
             elif position < len(sources):
                 flat = sources[position]
@@ -101,6 +103,11 @@ class CaseFactory:
                 flat = self.values(pixel.dtype, ranges[bool(inputs)], math.prod(shape))
             inputs.append(values.confined(values.filling(flat, shape), operand.values))
         return Recipe(self.variant, self.limits, geometry, params, inputs)
+
+    def _usual_ranges(self) -> Ranges:
+        """Where many pixels meet in one result, a single NaN or huge value would hide all the others."""
+        is_reduction = isinstance(self.variant.operation.footprint, Reduction)
+        return self.pick(("small", "small", "ordinary")) if is_reduction else "blend", "blend", "unrelated"
 
     def holding(self, elements: Sequence[Array], choose: Chooser | None = None) -> Recipe:
         """A case whose sources hold these elements in order, repeated to fill the last row, with no mask."""

@@ -28,13 +28,13 @@ def edges(factory: CaseFactory) -> Iterator[Recipe]:
     for odd in (1, 0):
         for alias in factory.aliases:
             yield factory.recipe(factory.geometry(10 - odd, 36 - odd)._replace(alias=alias), ranges=DISTINCT)
-    if factory.variant.operation.masked:
+    if factory.variant.has_mask:
         yield factory.recipe(factory.geometry(3, 21), mask=0)
 
 
 def every_small_size(factory: CaseFactory) -> Iterator[Recipe]:
     """Every width to 70 and height to 20, each misalignment of each image on its own, and each mask byte."""
-    masked = factory.variant.operation.masked
+    masked = factory.variant.has_mask
     sizes = [(1 + cols % 3, cols) for cols in range(1, 71)] + [(rows, 1 + rows % 5) for rows in range(1, 21)]
     sizes += [(side, side) for side in (2, 3, 4, 5, 8, 16, 17)]
     for index, size in enumerate(dict.fromkeys(factory.limits.size_from(*size) for size in sizes)):

@@ -28,7 +28,8 @@ def _in_every_channel(elements: list[Array], channels: int) -> list[Array]:
 
 def _types(variant: Variant) -> list[DType]:
     """Of the images that the model reads. An operation that reads none is swept as if it read a byte."""
-    return [variant.operands[position][1].dtype for position in variant.sources] or [np.dtype(np.uint8)]
+    sources = [variant.operands[position] for position in variant.sources]
+    return [pixel.dtype for operand, pixel in sources if not operand.is_mask] or [np.dtype(np.uint8)]
 
 
 def takes_colours(variant: Variant) -> bool:

@@ -66,6 +66,11 @@ class Variant:
         return self._positions(Role.IN, Role.MASK, Role.IN_OUT)
 
     @cached_property
+    def has_mask(self) -> bool:
+        """Of either kind: one that protects the destinations' pixels, or one that selects the sources'."""
+        return any(operand.is_mask for operand, _ in self.operands)
+
+    @cached_property
     def aliases(self) -> tuple[tuple[int, int], ...]:
         """The positions of each destination and source that could be one image."""
         return tuple(

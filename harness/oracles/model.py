@@ -13,7 +13,7 @@ from clconform.harness.cases.recipe import Recipe
 from clconform.harness.oracles.expectation import Answers, Band, Expectation
 from clconform.harness.users_code import users_code
 from clconform.reference.depths import Array
-from clconform.reference.footprints import Mapped, Rectangle, Window
+from clconform.reference.footprints import Mapped, Rectangle, Reduction, Running, Window
 from clconform.reference.operands import Border, Region
 from clconform.reference.operation import Maths
 from clconform.reports.errors import CannotRun
@@ -37,7 +37,8 @@ class ModelOracle:
     def refusal(self, recipe: Recipe, memory: int) -> str:
         """A model that needs whole images is tried on a corner of a large one, to see what it would take."""
         rows, cols = recipe.geometry[:2]
-        if rows * cols <= 4 * _SAMPLE_PIXELS or isinstance(recipe.variant.operation.footprint, Window | Mapped):
+        in_bands = isinstance(recipe.variant.operation.footprint, Window | Mapped | Reduction)
+        if rows * cols <= 4 * _SAMPLE_PIXELS or in_bands:
             return ""
         height = min(rows, max(90, _SAMPLE_PIXELS // cols))
         size = recipe.limits.size_from(height, min(cols, _SAMPLE_PIXELS // height))
@@ -69,7 +70,7 @@ class ModelOracle:
         height = max(1, _BAND_ELEMENTS // (dst.cols * dst.type.channels * period)) * period
         if isinstance(footprint, Window):
             return self._window_bands(case, sources, footprint.reach(case.params), height)
-        if isinstance(footprint, Mapped):
+        if isinstance(footprint, Mapped | Running):
             return self._mapped_bands(case, sources, 4 * height)
         return self._whole_bands(case, sources, height)
 
@@ -93,9 +94,10 @@ class ModelOracle:
             yield Band(slice(top, top + height), answers)
 
     def _mapped_bands(self, case: Case, sources: list[Any], height: int) -> Iterator[Band]:
+        carried: dict[int, Any] = {}
         for top in range(0, case.dst.rows, height):
             rows = slice(top, min(top + height, case.dst.rows))
-            maths = replace(self.maths, rows=rows, size=(case.dst.rows, case.dst.cols))
+            maths = replace(self.maths, rows=rows, size=(case.dst.rows, case.dst.cols), carried=carried)
             yield Band(rows, Answers(self._ask(case, maths, sources, rows.stop - top), maths, sources))
 
     def _whole_bands(self, case: Case, sources: list[Any], height: int) -> Iterator[Band]:

@@ -125,7 +125,7 @@ def find_test(saved: SavedCase, subjects: Sequence[Subject]) -> Test:
         Test(subject, replace(variant, path=path))
         for subject in subjects
         if subject.operation.name == saved.op
-        for variant in subject.variants()
+        for variant in subject.variants([saved.type])
         if variant.signature.label == saved.type
         and all(saved.params.get(k, [str(v)]) == [str(v)] for k, v in variant.fixed)
         for path in subject.paths_of(variant)

@@ -16,7 +16,6 @@ from clconform.harness.shrink.minimise import minimise
 from clconform.reference.accuracy.accepted import saturate
 from clconform.reference.depths import Array
 from clconform.reference.footprints import Rectangle
-from clconform.reference.operands import Role
 
 Focus = tuple[int, int]  # the row and column of a destination's pixel that is wrong
 # Runs a case, and returns None if it does not fail.
@@ -171,7 +170,7 @@ class _Reducer:
 
     def _simplify_pixels(self, index: int) -> None:
         pixels, operand = self.recipe.inputs[index], self.variant.operands[self.variant.inputs[index]][0]
-        plain = 255 if operand.role is Role.MASK else 0
+        plain = 255 if operand.is_mask else 0
         if operand.values:
             plain = saturate(np.clip(np.zeros(1), operand.values.low, operand.values.high), pixels.dtype)[0]
         blank = np.full_like(pixels, plain)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from clconform.harness.api import SLOT, Binding, Case, Image, Launch, Operation, Program, Table, Variant
+from clconform.harness.api import SLOT, Binding, Case, Image, Launch, Operation, PixelType, Program, Table, Variant
 from clconform.kernels.common.paths import PATHS
 from clconform.reference.depths import Array
 
@@ -41,6 +41,7 @@ class Template:
             operation,
             self.program,
             launch,
+            optional_types=True,
             align="channel",
             in_place=True,
             long_steps=True,
@@ -93,6 +94,11 @@ def launch(
         [SLOT, *images, Table(table), case.dst.rows, case.dst.cols, *items, rows_per_item],
         (items[0], -(-items[1] // rows_per_item)),
     )
+
+
+def copied_as(pixel: PixelType) -> str:
+    """The OpenCL C type in which a channel is moved. Without an extension no variable can be a half."""
+    return "ushort" if pixel.depth == "16F" else pixel.c_channel
 
 
 def saturating_conversion(vector_type: str, dtype: np.dtype[np.generic], from_float: bool) -> str:
