@@ -70,6 +70,8 @@ class OpenCVCall:
     kernel: str = r"KF OP_\w+"
     # It reaches the part of OpenCV that decides which operand is a scalar, and so misreads the smallest images.
     guesses_scalars: bool = False
+    # On the CPU it takes each step for a whole number of pixels, so it is given copies where that is not so.
+    assumes_whole_pixels: bool = False
     # OpenCV promises only to use a scalar that is the same in every channel.
     same_in_every_channel: bool = False
 

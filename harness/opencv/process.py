@@ -35,7 +35,11 @@ def _call(case: Case, regions: list[Region]) -> Call:
     params = {name: (*v, 0.0, 0.0, 0.0)[:4] if isinstance(v, tuple) else v for name, v in case.params.items()}
     params["dtype"] = DEPTHS[case.variant.dst.depth].opencv_code
     params["dsize"] = case.dst.cols, case.dst.rows
-    return Call(regions, images, [image.name for image in case.destinations], rois, params, looks_like_scalar(case))
+    call = case.variant.operation.opencv_call
+    whole_pixels = call and call.assumes_whole_pixels
+    copy = any(image.planar or (whole_pixels and image.step % image.type.size) for image in case.images)
+    destinations = [image.name for image in case.destinations]
+    return Call(regions, images, destinations, rois, params, copy, looks_like_scalar(case))
 
 
 class OpenCVProcess(Process):

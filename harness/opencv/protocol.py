@@ -31,6 +31,7 @@ class Call(NamedTuple):
     # For each source that reads its parent, the ROI's rows and columns. Its entry in `images` is the parent.
     rois: dict[str, tuple[tuple[int, int], tuple[int, int]]]
     params: dict[str, object]
+    copy: bool  # work on copies with no padding, because OpenCV cannot take the images as they lie
     widen: bool  # repeat the images side by side, because the binding would take them for scalars
 
 

@@ -67,8 +67,8 @@ class OpenCVService:
 
     def _call_on_cpu(self, expression: str, call: Call, views: dict[str, Array]) -> None:
         images = {name: np.tile(view, (1, 5, 1)) for name, view in views.items()} if call.widen else views
-        if any(view.shape[2] > 1 and view.strides[2] != view.itemsize for view in views.values()):  # planar
-            images = {name: np.ascontiguousarray(image) for name, image in images.items()}
+        if call.copy:
+            images = {name: image.copy() for name, image in images.items()}
         for name, result in _evaluate(expression, call, images).items():
             if result is not views[name]:
                 pixels = result.get() if isinstance(result, cv2.UMat) else result
