@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from enum import Flag, auto
 from functools import partial
 
-from clconform.harness.cases import large, reductions, shapes, sweeps
+from clconform.harness.cases import large, reductions, shapes, sweeps, windows
 from clconform.harness.cases.draws import POOL_SIZE, fixed_draws, hypothesis_draws
-from clconform.harness.cases.factory import CaseFactory
+from clconform.harness.cases.factory import CaseFactory, has_windows
 from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.variant import Variant
@@ -47,9 +47,14 @@ def fixed_cases(variant: Variant, limits: Limits, coverage: Coverage, largest: i
     every_channel = Coverage.THOROUGH | Coverage.SWEEPS in coverage
     if Coverage.EDGES in coverage:
         yield from shapes.edges(factory("edge shapes"))
-        yield from sweeps.edges(factory("edge values"), every_channel)
+        if has_windows(variant):
+            yield from windows.edges(factory("windows"))
+        else:
+            yield from sweeps.edges(factory("edge values"), every_channel)
     if Coverage.THOROUGH in coverage:
         yield from shapes.every_small_size(factory("sizes"))
+        if has_windows(variant):
+            yield from windows.every_tiny_size(factory("tiny sizes"))
     if Coverage.WORK_GROUPS in coverage:
         yield from shapes.work_groups(factory("work-groups"), few_items=Coverage.LARGE not in coverage)
     if Coverage.SWEEPS in coverage:

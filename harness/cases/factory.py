@@ -2,20 +2,22 @@
 
 import math
 import random
+import zlib
 from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
 
 from clconform.harness.cases import values
-from clconform.harness.cases.draws import Draws
+from clconform.harness.cases.draws import Draws, fixed_draws
 from clconform.harness.cases.layout import Geometry, Margins
 from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.parameters import Chooser, edge, params_from
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.variant import Variant
+from clconform.harness.cases.window_values import window_values
 from clconform.reference.depths import Array, DType
-from clconform.reference.footprints import Reduction
+from clconform.reference.footprints import Reduction, Window
 from clconform.reference.operands import Params
 
 T = TypeVar("T")
@@ -25,6 +27,11 @@ Ranges = tuple[str, str, str]  # of the first source's values, of the others', a
 # which no tile or overflowing index lines up with.
 _REPEATING_PIXELS = 2**17
 _ROW_PERIODS = (7, 13, 29, 61, 131, 263, 541, 1087, 2179, 4363, 8731)
+
+
+def has_windows(variant: Variant) -> bool:
+    """Whether each result depends on the pixels around its place."""
+    return isinstance(variant.operation.footprint, Window) and not variant.operation.pointwise and bool(variant.sources)
 
 
 class CaseFactory:
@@ -53,12 +60,33 @@ class CaseFactory:
         return min(low + self.below(high - low + 1), high)
 
     def params(self, geometry: Geometry, choose: Chooser | None = None) -> Params:
+        if choose is None and self.limits.few_params:
+            choose = self._one_of_two_sets()
         choose = choose or (lambda param, context: param.drawn(self, context))
         return params_from(self.variant, self.limits, (geometry.rows, geometry.cols), choose)
+
+    @property
+    def own_edge(self) -> int:
+        """The one index of the parameters' edges that this variant uses, if it can afford only a few sets."""
+        return zlib.crc32(self.variant.id.encode())
+
+    def _one_of_two_sets(self) -> Chooser:
+        if self.below(2):
+            return edge(self.own_edge)
+        # A new factory makes the same draws each time. Those of the fixed cases serve seed 0 too.
+        again = CaseFactory(self.variant, self.limits, self.draws if self.seed else fixed_draws(), "parameters")
+        return lambda param, context: param.drawn(again, context)
+
+    def reach(self, params: Params) -> int:
+        footprint = self.variant.operation.footprint
+        return footprint.reach(params) if isinstance(footprint, Window) else 0
 
     def modest_params(self, geometry: Geometry) -> Params:
         """Drawn ones, unless they would make a large case much larger, as a wide border round one column does."""
         drawn, simplest = self.params(geometry), self.params(geometry, edge(0))
+        # A wide window would not make it larger, but it would make it many times slower.
+        if _row_period(geometry) and self.reach(drawn) > max(self.reach(simplest), 1):
+            return simplest
         with_drawn, with_simplest = (
             Recipe(self.variant, self.limits, geometry, each, ()) for each in (drawn, simplest)
         )
@@ -74,7 +102,8 @@ class CaseFactory:
         return Geometry(*self.limits.size_from(rows, cols), around, alias, self.below())
 
     def values(self, dtype: DType, value_range: str, count: int) -> Array:
-        return values.values(self.seed, dtype, value_range, self.below(), count)
+        source = window_values if has_windows(self.variant) else values.values
+        return source(self.seed, dtype, value_range, self.below(), count)
 
     def recipe(
         self,

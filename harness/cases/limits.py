@@ -25,6 +25,7 @@ class Limits:
     long_steps: bool = False  # steps of 2^23 bytes and more, past the range of mad24
     param_types: Mapping[str, DType] = field(default_factory=dict)  # values are made to fit these
     same_in_every_channel: bool = False  # the kernel takes one value for all channels
+    few_params: bool = False  # a program is compiled for each set of parameters, so the cases share a few sets
     storage: Storage | Mapping[str, Storage] = "roi"  # for all operands, or by name
     size_multiple: Size = (1, 1)  # of a case's rows and columns
     least_size: Size = (1, 1)

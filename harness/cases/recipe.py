@@ -15,7 +15,7 @@ from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.parameters import params_from
 from clconform.harness.cases.variant import Variant
 from clconform.reference.depths import Array
-from clconform.reference.footprints import Rectangle
+from clconform.reference.footprints import Rectangle, Window
 from clconform.reference.operands import Border, Operand, Params
 
 # A prime, so that no stride lines up with it, and short, so that a saved case compresses well.
@@ -65,7 +65,7 @@ class Recipe:
             if not buffers[image.buffer.number].flags.writeable:
                 buffers[image.buffer.number] = buffers[image.buffer.number].copy()
             if operand.reads_parent:
-                self._fill_parent(image, operand, buffers)
+                self._fill_parent(image, operand, buffers, len(pixels))
             _repeat_down(image.pixels(buffers), pixels)
             period = period if len(pixels) == image.rows else len(pixels)
         for buffer in buffers:
@@ -77,10 +77,13 @@ class Recipe:
             return np.full(length, 0xC3 - 0x22 * number & 0xFF, np.uint8)
         return values.repeated(_NOISE, NOISE_PERIOD, self.geometry.noise + 701 * number, length)
 
-    def _fill_parent(self, image: Image, operand: Operand, buffers: list[Array]) -> None:
+    def _fill_parent(self, image: Image, operand: Operand, buffers: list[Array], period: int) -> None:
         near = image.region(buffers).grown(_PARENT_FILLED).parent
-        numbers = values.values(0, near.dtype, "ordinary", self.geometry.noise or 0, near.size)
-        near[:] = values.confined(numbers, operand.values).reshape(near.shape)
+        # A window's answers repeat with the rows of its source only if the parent's rows do too.
+        repeats = period < image.rows and isinstance(self.variant.operation.footprint, Window)
+        first = near[:period] if repeats else near
+        numbers = values.values(0, near.dtype, "ordinary", self.geometry.noise or 0, first.size)
+        _repeat_down(near, values.confined(numbers, operand.values).reshape(first.shape))
 
     def cropped(self, part: Rectangle, params: Params | None = None) -> "Recipe | None":
         """A part of this case, perhaps with other parameters. None if the kernel or the pixels do not allow it."""

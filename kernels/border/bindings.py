@@ -8,7 +8,7 @@ from clconform.harness.api import CATALOGUE, Border, Case, Launch, Variant, satu
 from clconform.kernels.common import programs
 from clconform.kernels.common.paths import PIXEL_PATHS
 
-# The function in border.cl that finds the pixel to repeat. A constant border has none.
+# The function in common.cl that finds the pixel to repeat. A constant border has none.
 _EXTEND = {
     f"border_{mode}{form}": None if mode == "constant" else mode
     for mode in ("constant", "replicate", "wrap", "reflect", "reflect101")

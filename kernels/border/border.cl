@@ -1,31 +1,5 @@
 // One destination pixel of copyMakeBorder. The host has already grown the ROI into its parent.
 
-#ifndef BORDER_HELPERS
-#define BORDER_HELPERS
-int replicate(int i, int length)
-{
-    return clamp(i, 0, length - 1);
-}
-
-int wrap(int i, int length)
-{
-    return (i % length + length) % length;
-}
-
-int reflect(int i, int length)
-{
-    i = wrap(i, 2 * length);
-    return min(i, 2 * length - 1 - i);
-}
-
-int reflect101(int i, int length)
-{
-    int period = max(2 * length - 2, 1);
-    i = wrap(i, period);
-    return min(i, period - i);
-}
-#endif
-
 OUT_OF_LINE void BODY(IMAGE_PARAMETERS)
 {
     int src_y = y - PARAMETER(int, 0), src_x = item - PARAMETER(int, 1);

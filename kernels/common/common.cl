@@ -56,3 +56,27 @@ OUT_OF_LINE void load_mask(private uchar *lanes, global const uchar *row, int fi
     for (int i = 0; i < count; i++)
         lanes[i] = first + i >= 0 && first + i < total ? row[(first + i) / cn] : 0;
 }
+
+// Borders: which of `length` pixels is seen at position `i`, inside the image or out.
+int replicate(int i, int length)
+{
+    return clamp(i, 0, length - 1);
+}
+
+int wrap(int i, int length)
+{
+    return (i % length + length) % length;
+}
+
+int reflect(int i, int length)
+{
+    i = wrap(i, 2 * length);
+    return min(i, 2 * length - 1 - i);
+}
+
+int reflect101(int i, int length)
+{
+    int period = max(2 * length - 2, 1);
+    i = wrap(i, period);
+    return min(i, period - i);
+}

@@ -17,7 +17,7 @@ _SCALAR_ROOM = 160  # bytes; see SCALAR_AT in common.cl
 
 
 @cache
-def _text(path: Path) -> str:
+def text_of(path: Path) -> str:
     return path.read_text()
 
 
@@ -54,24 +54,31 @@ class Template:
         return self.batch([variant])
 
     def batch(self, variants: Sequence[Variant]) -> Program:
-        alone = len(variants) == 1
-        # Inlining a whole batch into its entry would make compiling it several times slower.
-        parts = [f"#define OUT_OF_LINE {'' if alone else '__attribute__((noinline))'}", _text(_COMMON)]
-        words: set[str] = set()
-        for slot, variant in enumerate(variants):
-            defines = {name: value for name, value in self.defines(variant).items() if value is not None}
-            defines["BODY"] = f"body{slot}"
-            words.update(str(value) for value in defines.values())
-            parts += [f"// {variant.id}", *(f"#define {name} {value}" for name, value in defines.items())]
-            parts += [_text(self.file), *(f"#undef {name.partition('(')[0]}" for name in defines)]
-        cases = " ".join(f"case {slot}: CALL(body{slot}); break;" for slot in range(len(variants)))
-        parts += [
+        entry = [
             "#define POINTWISE" if self.pointwise else "",
-            f"#define ROWS_PER_ITEM {PATHS[variants[0].path].rows if alone else 'rows_per_item'}",
-            f"#define DISPATCH {'CALL(body0);' if alone else f'switch (slot) {{ {cases} }}'}",
-            _text(_ENTRY),
+            f"#define ROWS_PER_ITEM {PATHS[variants[0].path].rows if len(variants) == 1 else 'rows_per_item'}",
+            text_of(_ENTRY),
         ]
-        return Program("\n".join(parts), needs_doubles="double" in words, needs_int64="long" in words)
+        return joined(variants, self.file, self.defines, "\n".join(entry))
+
+
+def joined(
+    variants: Sequence[Variant], file: Path, defines_of: Callable[[Variant], Defines], entry: str, header: str = ""
+) -> Program:
+    """common.cl and the header, the file once for each variant, and then an entry that calls them by DISPATCH."""
+    alone = len(variants) == 1
+    # Inlining a whole batch into its entry would make compiling it several times slower.
+    parts = [f"#define OUT_OF_LINE {'' if alone else '__attribute__((noinline))'}", text_of(_COMMON), header]
+    words: set[str] = set()
+    for slot, variant in enumerate(variants):
+        defines = {name: value for name, value in defines_of(variant).items() if value is not None}
+        defines["BODY"] = f"body{slot}"
+        words.update(str(value) for value in defines.values())
+        parts += [f"// {variant.id}", *(f"#define {name} {value}" for name, value in defines.items())]
+        parts += [text_of(file), *(f"#undef {name.partition('(')[0]}" for name in defines)]
+    cases = " ".join(f"case {slot}: CALL(body{slot}); break;" for slot in range(len(variants)))
+    parts += [f"#define DISPATCH {'CALL(body0);' if alone else f'switch (slot) {{ {cases} }}'}", entry]
+    return Program("\n".join(parts), needs_doubles="double" in words, needs_int64="long" in words)
 
 
 def launch(

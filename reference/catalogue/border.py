@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from clconform.reference.accuracy.accepted import saturate
+from clconform.reference.borders import extended
 from clconform.reference.depths import Array
 from clconform.reference.footprints import Mapped
 from clconform.reference.operands import Border, Operand, Params, Region, Role, Size
@@ -29,23 +30,11 @@ def _border(maths: Maths, a: Array | Region, mode: str, scalar: Sequence[float] 
     rows, cols, _ = grown.shape
     start, stop, _ = maths.rows.indices(top + rows + bottom)
     y, x = np.arange(start, stop) - top, np.arange(-left, cols + right)
-    result = grown.take(_extended(y, rows, mode), axis=0).take(_extended(x, cols, mode), axis=1)
+    result = grown.take(extended(y, rows, mode), axis=0).take(extended(x, cols, mode), axis=1)
     if mode == "constant":
         value = saturate(np.array(scalar, np.float64), grown.dtype)
         result[(y < 0) | (y >= rows)] = result[:, (x < 0) | (x >= cols)] = value
     return result
-
-
-def _extended(position: Array, length: int, mode: str) -> Array:
-    """Which of `length` pixels is seen at each position, inside the image or out."""
-    if mode in ("replicate", "constant") or length == 1:
-        return np.minimum(np.maximum(position, 0), length - 1)
-    if mode == "wrap":
-        return position % length
-    repeats_edge = mode == "reflect"
-    period = 2 * length if repeats_edge else 2 * length - 2
-    position = position % period
-    return np.where(position < length, position, period - position - repeats_edge)
 
 
 def _borders(mode: str, picture: str) -> Iterator[Operation]:
