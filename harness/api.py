@@ -3,9 +3,11 @@
 from clconform.harness.bindings.binding import Binding
 from clconform.harness.bindings.image_objects import image_object, sampler
 from clconform.harness.bindings.launch import SLOT, Launch, Program, standard_arguments, vector
+from clconform.harness.bindings.subject import NO_REFERENCE
 from clconform.harness.cases.case import Buffer, Case, Image
 from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.protocol import Local, Table
+from clconform.harness.oracles.tolerance import Tolerance
 from clconform.harness.plugin.suite import conformance_tests
 from clconform.reference.accuracy import functions
 from clconform.reference.accuracy.accepted import Accepted, saturate
@@ -22,6 +24,7 @@ __all__ = [
     "CATALOGUE",
     "ELEMENT",
     "FIXED_ORDER",
+    "NO_REFERENCE",
     "PIXEL",
     "REDUCTION",
     "SLOT",
@@ -52,6 +55,7 @@ __all__ = [
     "Role",
     "Signature",
     "Table",
+    "Tolerance",
     "Values",
     "Variant",
     "Window",

@@ -86,7 +86,7 @@ class Operation:
     """
 
     name: str
-    model: Model
+    model: Model | None = None  # without one, each subject says what it is judged against
     signatures: Sequence[Signature]
     # Only those need be listed that are not plain sources `a`, `b`... or destinations `dst`, `dst2`...
     operands: Sequence[Operand] = ()
@@ -147,6 +147,7 @@ class Operation:
 
     def accepted(self, maths: Maths, sources: Sequence[Any], params: Params) -> list[Accepted]:
         """The right answers for each destination."""
+        assert self.model
         with np.errstate(all="ignore"):
             return as_accepted(self.model(maths, *sources, **params), maths.signature)
 

@@ -16,6 +16,7 @@ class DeviceSession:
         self.found, self.device = found, found.record
         self.opencl = OpenCLProcess(found, use_caches)
         self._kept: dict[object, Any] = {}
+        self._beside: dict[str, DeviceSession] = {}
         self._known_usable = False
 
     @cached_property
@@ -31,6 +32,12 @@ class DeviceSession:
         made: T = self._kept[make]
         return made
 
+    def beside(self, found: Found) -> "DeviceSession":
+        """A session for runs to compare with. It has its own process, which the subject's stray writes cannot reach."""
+        if found.record.folder not in self._beside:
+            self._beside[found.record.folder] = DeviceSession(found)
+        return self._beside[found.record.folder]
+
     def require_usable(self) -> None:
         """Raises DeviceLost if the driver cannot run anything, which is no finding."""
         if not self._known_usable:
@@ -38,6 +45,6 @@ class DeviceSession:
             self._known_usable = True
 
     def close(self) -> None:
-        for each in (self.opencl, *self._kept.values()):
-            if isinstance(each, Process):
+        for each in (self.opencl, *self._kept.values(), *self._beside.values()):
+            if isinstance(each, Process | DeviceSession):
                 each.close()

@@ -1,7 +1,8 @@
 """A subject is the code under test. Once it is prepared for a device, a runner runs cases on it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Literal, Protocol, get_args
 
 from clconform.harness.bindings.session import DeviceSession
@@ -13,6 +14,7 @@ from clconform.harness.devices.output import Output
 from clconform.harness.devices.process import Process
 from clconform.harness.oracles.expectation import Oracle
 from clconform.harness.oracles.model import ModelOracle
+from clconform.harness.oracles.tolerance import Tolerance
 from clconform.reference.catalogue import CATALOGUE
 from clconform.reference.operation import Maths, Operation
 from clconform.reports.errors import CannotRun, unknown
@@ -23,12 +25,18 @@ class Unsupported(Exception):
     """The device or target lacks something. Its text is the reason."""
 
 
+class _NoReference(Enum):
+    NO_REFERENCE = "only what needs no reference is checked"
+
+
+NO_REFERENCE = _NoReference.NO_REFERENCE
+
+
 class Runner(Protocol):
-    @property
-    def process(self) -> Process: ...
+    limits: Limits
 
     @property
-    def limits(self) -> Limits: ...
+    def process(self) -> Process: ...
 
     @property
     def build(self) -> str:
@@ -76,6 +84,10 @@ class Subject:
     long_steps: bool = field(default=False, kw_only=True)
     allow: Sequence[str] = field(default=(), kw_only=True)
     name: str = field(default="", kw_only=True)  # ends the test ids; tells two kernels for one operation apart
+    # What says which values are right, in place of the operation's model: a plain function, a kernel, or nothing.
+    against: "Callable[..., object] | Subject | _NoReference | None" = field(default=None, kw_only=True)
+    against_device: str | None = field(default=None, kw_only=True)  # for a kernel; named as --device names one
+    tolerance: Tolerance | None = field(default=None, kw_only=True)  # default: exact integers, and floats by type
 
     def __post_init__(self) -> None:
         if not isinstance(self.op, Operation | str):
@@ -88,6 +100,22 @@ class Subject:
             object.__setattr__(self, "types", tuple(map(canonical_type, _listed(self.types))))
             if not self.types:
                 raise CannotRun("`types` is empty, so nothing would be tested")
+        self._check_reference()
+
+    def _check_reference(self) -> None:
+        against = self.against
+        if not (against is None or against is NO_REFERENCE or isinstance(against, Subject) or callable(against)):
+            raise CannotRun(f"`against` must be a function, a Binding or NO_REFERENCE, not {against!r:.200}")
+        if against is None and isinstance(self.op, Operation) and self.op.model is None:
+            object.__setattr__(self, "against", NO_REFERENCE)
+        if isinstance(against, Subject) and against.operation is not self.operation:
+            raise CannotRun("a reference kernel must be bound to the same operation as the kernel that it judges")
+        if self.against_device is not None and not isinstance(against, Subject):
+            raise CannotRun("only a reference that is a kernel can run on another device")
+        if not isinstance(self.tolerance, Tolerance | None):
+            raise CannotRun(f"`tolerance` must be a Tolerance, not {self.tolerance!r:.200}")
+        if self.tolerance and self.against is None:
+            raise CannotRun("a tolerance is for a reference of your own: an operation's model derives its own bounds")
 
     @property
     def operation(self) -> Operation:
@@ -123,7 +151,7 @@ class Subject:
         return limits
 
     def oracle(self, session: DeviceSession, variant: Variant) -> Oracle:
-        """Who says what is right."""
+        """Who says what is right, unless `against` does."""
         return ModelOracle(Maths.of(variant.signature, session.traits))
 
     def prepare(self, session: DeviceSession, variant: Variant, batch: "Sequence[Member]" = ()) -> Runner:

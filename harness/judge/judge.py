@@ -10,6 +10,7 @@ from clconform.harness.devices.output import Output
 from clconform.harness.judge.diagnosis import symptoms
 from clconform.harness.judge.judgement import Byte, Element, Judgement, Topic
 from clconform.harness.judge.stray import stray_writes
+from clconform.harness.oracles.differences import measure
 from clconform.harness.oracles.expectation import Band, Expectation
 from clconform.reference.accuracy.rounding import bits, signalling
 from clconform.reference.allowances.allowance import Allowance, Claim
@@ -22,6 +23,7 @@ class Judge:
     allowances: Sequence[Allowance] = ()
     suggestions: Sequence[Allowance] = ()  # not in force; the judgement notes which would have helped
     measure: bool = True  # also find the worst error and count the unchecked elements
+    differences: bool = False  # and the least tolerance that would pass
 
     def __call__(self, case: Case, expectation: Expectation, output: Output) -> Judgement:
         judgement = Judgement()
@@ -76,6 +78,10 @@ class Judge:
         any_wrong = wrong.any()
         if self.measure and (any_wrong or not accepted.is_exact):
             judgement.worst = max(judgement.worst, accepted.worst_error(actual, selected))
+        if self.differences:
+            judged = ~accepted.unchecked() & (True if selected is None else selected)
+            before = image.pixels(case.buffers)[band.rows] if any_wrong and case.starts_blank(image) else None
+            judgement.differences |= measure(accepted, actual, before, judged, wrong, image, band.rows.start)
         if not any_wrong:
             return
         _, maths, sources, kept = band.answers

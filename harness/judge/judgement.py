@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from clconform.harness.oracles.differences import Differences
 from clconform.reports.formats.records import Fault
 
 DEATHS = frozenset((Fault.CRASH, Fault.TIMEOUT, Fault.BUILD_ERROR))  # OpenCV builds as it goes, and so can die of that
@@ -11,6 +12,7 @@ STRAY_WRITES = frozenset((Fault.OUTSIDE, Fault.SOURCE))
 # An element may have needed an allowance, be acceptable under one that is not in force, show a symptom,
 # or be wrong with some kind of fault.
 Topic = Literal["allowed", "excusable", "symptom", "kind"]
+_NO_DIFFERENCES = Differences()
 
 
 class Element(NamedTuple):
@@ -36,6 +38,7 @@ class Judgement:
     unchecked: int = 0
     deviations: int = 0
     worst: tuple[float, float] = (0.0, 0.0)  # the error, and what was allowed there
+    differences: Differences = _NO_DIFFERENCES  # from a user's reference
     notes: Counter[tuple[Topic, str]] | None = None  # elements, by what was noticed about them
 
     def note(self, topic: Topic, name: str, count: int) -> None:
@@ -59,6 +62,8 @@ class Judgement:
         self.unchecked += other.unchecked
         self.deviations += other.deviations
         self.worst = max(self.worst, other.worst)
+        if other.differences.atol:
+            self.differences |= other.differences
         if other.notes:
             self.notes = self.notes or Counter()
             self.notes.update(other.notes)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from clconform.harness.cases.case import Case
 from clconform.harness.cases.recipe import Recipe
+from clconform.harness.devices.child import Died
 from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.operation import Maths
 
@@ -33,6 +34,8 @@ class Band(NamedTuple):
 class Expectation:
     """Iterating gives its bands, from the top."""
 
+    instead: Case | None = None  # it is for this case, which is to run in place of the one that was asked about
+
     def __init__(self, compute: Callable[[], Iterable[Band]]) -> None:
         kept: list[Band] = []
         elements = 0
@@ -51,21 +54,47 @@ class Expectation:
         return iter(self._bands())
 
 
-class Oracle(Protocol):
-    @property
-    def name(self) -> str:
-        """What findings call it."""
-        ...
+class Cause(NamedTuple):
+    title: str  # of the finding
+    detail: str
 
-    def expect(self, cases: Sequence[Case]) -> list[Expectation]: ...
 
-    def refusal(self, recipe: Recipe, memory: int) -> str:
-        """Why it cannot afford this case with so many bytes to work in, if it cannot."""
-        ...
+class Oracle:
+    name: str  # what findings call it
+    has_reference = True  # it knows the right values, and not only which must agree
+    has_tolerance = False  # the user can widen what it accepts
+    death: Died | None = None  # the first that it saw while it ran the subject itself
+
+    def expect(self, cases: Sequence[Case]) -> list[Expectation]:
+        raise NotImplementedError
+
+    def refusal(self, recipe: Recipe, memory: int, ran_before: bool | None = None) -> str:
+        """Why it cannot afford this case with so many bytes to work in, if it cannot.
+
+        `ran_before` is what the baseline says of the case, if it says anything.
+        """
+        return ""
+
+    def comparison(self) -> str:
+        """What values were compared with, and how, unless that was the operation's model."""
+        return ""
+
+    def notes(self) -> list[str]:
+        """What it saw that is no failure."""
+        return []
+
+    def cause(self, case: Case) -> Cause | None:
+        """Why the values of this case are wrong, if it can find that out."""
+        return None
+
+    def require_telling(self) -> None:
+        """Raises CannotRun if it has accepted so much that a pass would mean nothing."""
 
 
 def poisoned(case: Case, expectation: Expectation) -> Case:
     """A copy whose destinations hold values that the oracle rejects, so that a pixel never written cannot pass."""
+    if expectation.instead:
+        return expectation.instead
     buffers = list(case.buffers)
     for number, image in enumerate(case.destinations):
         if not case.starts_blank(image):

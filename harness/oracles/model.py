@@ -1,6 +1,5 @@
 """The oracle that asks an operation's NumPy model, a few rows at a time where its footprint allows."""
 
-import tracemalloc
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,62 +9,49 @@ import numpy as np
 
 from clconform.harness.cases.case import Case, describe_case
 from clconform.harness.cases.recipe import Recipe
-from clconform.harness.oracles.expectation import Answers, Band, Expectation
+from clconform.harness.oracles.cost import bytes_needed
+from clconform.harness.oracles.expectation import Answers, Band, Expectation, Oracle
 from clconform.harness.users_code import users_code
 from clconform.reference.depths import Array
-from clconform.reference.footprints import Mapped, Rectangle, Reduction, Running, Window
+from clconform.reference.footprints import Mapped, Reduction, Running, Window
 from clconform.reference.operands import Border, Region
 from clconform.reference.operation import Maths
 from clconform.reports.errors import CannotRun
 
 _BAND_ELEMENTS = 2**15  # the model's temporaries then stay in the processor's cache
-_SAMPLE_PIXELS = 2**13
 
 # glibc gives each band's temporaries back to the system, only to fault them in again, until it has seen
 # a larger block freed (see M_MMAP_THRESHOLD in mallopt(3)). This block is never touched.
 np.empty(2**24, np.uint8)
 
 
+def model_sources(case: Case) -> list[Any]:
+    """The pixels of each source and then of each in-out image, or a `Region` where the parent counts too."""
+    variant = case.variant
+    return [
+        (case.images[at].region if variant.operands[at][0].reads_parent else case.images[at].pixels)(case.buffers)
+        for at in variant.model_inputs
+    ]
+
+
 @dataclass(frozen=True)
-class ModelOracle:
+class ModelOracle(Oracle):
     maths: Maths
     name: str = "NumPy"
 
     def expect(self, cases: Sequence[Case]) -> list[Expectation]:
         return [Expectation(partial(self._bands, case)) for case in cases]
 
-    def refusal(self, recipe: Recipe, memory: int) -> str:
-        """A model that needs whole images is tried on a corner of a large one, to see what it would take."""
-        rows, cols = recipe.geometry[:2]
+    def refusal(self, recipe: Recipe, memory: int, ran_before: bool | None = None) -> str:
         in_bands = isinstance(recipe.variant.operation.footprint, Window | Mapped | Reduction)
-        if rows * cols <= 4 * _SAMPLE_PIXELS or in_bands:
-            return ""
-        height = min(rows, max(90, _SAMPLE_PIXELS // cols))
-        size = recipe.limits.size_from(height, min(cols, _SAMPLE_PIXELS // height))
-        sample = recipe.cropped(Rectangle(0, 0, *size))
-        if sample is None or self._peak_bytes(sample.case()) * rows * cols / (size[0] * size[1]) <= memory:
+        if in_bands or bytes_needed(lambda case: next(self._bands(case)), recipe) <= memory:
             return ""
         return "the model needs whole images, and would pass --memory-limit; give the operation a footprint"
-
-    def _peak_bytes(self, case: Case) -> int:
-        already_tracing = tracemalloc.is_tracing()
-        tracemalloc.start()
-        tracemalloc.reset_peak()
-        before, _ = tracemalloc.get_traced_memory()
-        try:
-            next(self._bands(case))
-            return tracemalloc.get_traced_memory()[1] - before
-        finally:
-            if not already_tracing:
-                tracemalloc.stop()
 
     def _bands(self, case: Case) -> Iterator[Band]:
         variant, dst = case.variant, case.dst
         footprint = variant.operation.footprint
-        sources = [
-            (case.images[at].region if variant.operands[at][0].reads_parent else case.images[at].pixels)(case.buffers)
-            for at in variant.model_inputs
-        ]
+        sources = model_sources(case)
         period = case.row_period
         height = max(1, _BAND_ELEMENTS // (dst.cols * dst.type.channels * period)) * period
         if isinstance(footprint, Window):

@@ -1,24 +1,19 @@
 """Turns `--target` into the code to test."""
 
-import hashlib
-import importlib.util
-import sys
-import traceback
 from collections import deque
 from collections.abc import Iterator, Mapping, Set, ValuesView
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
-from itertools import chain, islice, takewhile
+from itertools import chain, islice
 from pathlib import Path
 from types import FunctionType, GeneratorType, SimpleNamespace
 
-from clconform.harness.bindings.binding import Binding
 from clconform.harness.bindings.convention import convention_bindings
 from clconform.harness.bindings.subject import Subject
 from clconform.harness.opencv.target import opencv_subjects
 from clconform.harness.plan.settings import Settings
-from clconform.harness.plan.user_modules import FreshLoader, files_used_by, watch_imports
+from clconform.harness.user_modules import files_used_by, load_module, loading
 from clconform.reference.catalogue import CATALOGUE
 from clconform.reference.operation import Operation
 from clconform.reports.errors import CannotRun, unknown
@@ -62,60 +57,38 @@ def _opencv() -> Target:
     return Target("opencv", opencv_subjects(), library=True)
 
 
-def _bindings_in(value: object, seen: dict[int, object]) -> Iterator[Binding]:
+def _subjects_in(value: object, seen: dict[int, object]) -> Iterator[Subject]:
     """Looks inside containers and generators, however deep. `seen` keeps objects alive, so that ids stay unique."""
     if id(value) in seen:
         return
     seen[id(value)] = value
-    if isinstance(value, Binding):
+    if isinstance(value, Subject):
         yield value
     elif isinstance(value, Mapping):
-        yield from _bindings_in([*value.keys(), *value.values()], seen)
+        yield from _subjects_in([*value.keys(), *value.values()], seen)
     elif isinstance(value, Set):
         # Every worker must list the tests in the same order, which a set does not give.
-        found = _bindings_in(list(value), seen)
+        found = _subjects_in(list(value), seen)
         yield from sorted(found, key=lambda each: (each.operation.name, each.name, repr(each.types)))
     elif isinstance(value, list | tuple | deque | ValuesView):
         for each in value:
-            yield from _bindings_in(each, seen)
+            yield from _subjects_in(each, seen)
     elif isinstance(value, GeneratorType | map | filter | zip | chain):
-        yield from _bindings_in(list(islice(value, _MOST_GENERATED)), seen)
+        yield from _subjects_in(list(islice(value, _MOST_GENERATED)), seen)
     elif isinstance(value, SimpleNamespace | FunctionType):  # `conformance_tests` keeps them on a function
-        yield from _bindings_in(vars(value), seen)
+        yield from _subjects_in(vars(value), seen)
 
 
 @cache
 def _from_file(path: Path) -> Target:
     if not path.is_file():
         raise CannotRun(f"no such target file: {path}")
-    # A module inside a package keeps its place there, so that its relative imports work.
-    package = list(takewhile(lambda folder: (folder / "__init__.py").is_file(), path.parents))
-    name = "clconform_target_" + hashlib.sha256(bytes(path)).hexdigest()[:8]
-    name = ".".join([*(folder.name for folder in reversed(package)), name])
-    loader = FreshLoader(name, str(path))
-    spec = importlib.util.spec_from_file_location(name, path, loader=loader)
-    assert spec
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    # These come last, so that the user's neighbouring files shadow no library.
-    sys.path += [str(path.parent), *(str(outermost.parent) for outermost in package[-1:])]
-    watch_imports()
-    try:
-        loader.exec_module(module)
-        values = [value for key, value in vars(module).items() if not key.startswith("__")]
-        subjects: list[Subject] = list(_bindings_in(values, {}))
-    except (CannotRun, KeyboardInterrupt):
-        raise
-    except BaseException as error:  # sys.exit() and pytest.skip() too, which would end the run as if all were well
-        raise CannotRun(f"{path} failed to load:\n{_users_traceback(error)}") from None
+    values = [value for key, value in vars(load_module(path)).items() if not key.startswith("__")]
+    with loading(path):  # a generator runs only now
+        subjects = list(_subjects_in(values, {}))
     if not subjects:
         raise CannotRun(f"{path} defines no Binding, or container of them, at its top level")
     return Target(path.name, subjects, file=path)
-
-
-def _users_traceback(error: BaseException) -> str:
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if frame.filename != __file__ and not frame.filename.startswith("<frozen")]
-    return "".join([*traceback.format_list(own), *traceback.format_exception_only(error)])
 
 
 def load_target(settings: Settings) -> Target:

@@ -96,7 +96,7 @@ class Collection:
     def _run(self, test: Test, found: Found, origin: Origin, item: Item) -> None:
         folder, expected = found.record.folder, self._expected
         entry = expected[folder].entries.get(test.id.lower()) if expected else None
-        result = self.worker.run(test, found, origin, entry)
+        result = self.worker.run(test, found, origin, entry, self.environment().devices)
         item.message = {"folder": folder, "result": msgspec.json.encode(result).decode()}
         item.outcome, item.text = _outcome(result, entry, f"{self._settings.out}/{folder}")
 

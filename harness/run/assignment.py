@@ -1,18 +1,22 @@
 """One test on one device, with all that running it takes from the worker."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from clconform.harness.bindings.session import DeviceSession
+from clconform.harness.devices.discovery import Found
 from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.oracles.model import ModelOracle
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import in_catalogue
 from clconform.harness.plan.tests import Test
+from clconform.harness.references.choosing import Surroundings
 from clconform.harness.run.checker import Checker
 from clconform.harness.run.checkers import opencv_checker, subject_checker
 from clconform.harness.run.run_cases import Room
+from clconform.harness.run.supervisor import short_timeout
 from clconform.reports.formats.records import Result
 from clconform.reports.formats.saved_case import CASE_VERSION, SavedCase
 from clconform.reports.gate import rules
@@ -38,6 +42,7 @@ class Assignment:
     session: DeviceSession
     opencv: OpenCVProcess
     seen: Counter[object] = field(default_factory=Counter)  # the worker's failures and conflicts so far, by cause
+    devices: Sequence[Found] = ()  # all on which the test runs
 
     @property
     def room(self) -> Room:
@@ -48,7 +53,8 @@ class Assignment:
         subject, variant, settings = self.test.subject, self.test.variant, self.settings
         runner = subject.prepare(self.session, variant, () if alone else self.test.batch)
         suggest = self.origin.target != "builtin"
-        checker = subject_checker(self.session, subject, variant, runner, settings.allow, settings.timeout, suggest)
+        run = Surroundings(settings.timeout, short_timeout(settings.timeout), tuple(settings.drivers), self.devices)
+        checker = subject_checker(self.session, subject, variant, runner, settings.allow, run, suggest)
         if variant.operation.opencv is None or not isinstance(checker.oracle, ModelOracle):
             return checker, None
         return checker, opencv_checker(self.opencv, variant, runner.limits, checker.oracle.maths)
@@ -88,7 +94,7 @@ class Assignment:
             id=test.id,
             op=test.variant.operation.name,
             type=test.variant.signature.label,
-            own_operation=not in_catalogue(test.variant.operation),
+            own_operation=not in_catalogue(test.variant.operation) or test.subject.against is not None,
             target=self.origin.target,
             python_path=list(self.origin.python_path),
             params={},

@@ -15,6 +15,7 @@ from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.opencv.second_reference import CPURunner
 from clconform.harness.oracles.model import ModelOracle
 from clconform.harness.plan.selection import find_allowances
+from clconform.harness.references.choosing import Surroundings, oracle_for
 from clconform.harness.run.checker import Checker, Observation
 from clconform.reference.allowances.documented import DOCUMENTED
 from clconform.reference.allowances.opencv_cpu import CPU_ALLOWANCES
@@ -30,14 +31,17 @@ def subject_checker(
     variant: Variant,
     runner: Runner,
     allow: Sequence[str],
-    timeout: float,
+    run: Surroundings,
     suggest: bool = False,
 ) -> Checker:
     """With `suggest`, it notes the allowances that are not in force and would have helped."""
+    oracle = oracle_for(session, subject, variant, runner, run)
+    if subject.against is not None:  # allowances are departures from a model
+        return Checker(runner, oracle, Judge(differences=oracle.has_tolerance), run.timeout)
     in_force = find_allowances([*allow, *subject.allow])
     relevant = [each for each in DOCUMENTED if each.covers(variant.operation, variant.signature)]
     judge = Judge([a for a in relevant if a in in_force], [a for a in relevant if suggest and a not in in_force])
-    return Checker(runner, subject.oracle(session, variant), judge, timeout)
+    return Checker(runner, oracle, judge, run.timeout)
 
 
 def opencv_checker(process: OpenCVProcess, variant: Variant, limits: Limits, maths: Maths) -> Checker:

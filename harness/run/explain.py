@@ -7,6 +7,7 @@ from contextlib import suppress
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
 from clconform.harness.judge.judgement import DEATHS
+from clconform.harness.oracles.expectation import Cause
 from clconform.harness.run.assignment import Assignment
 from clconform.harness.run.cause import helpful_allowances, likely_cause
 from clconform.harness.run.checker import Checker
@@ -16,7 +17,7 @@ from clconform.harness.run.new_faults import Suspects
 from clconform.harness.run.saving import with_case
 from clconform.harness.run.score import Score
 from clconform.harness.run.supervisor import Supervisor
-from clconform.reports.formats.records import FAILING, Failure, Result, Status
+from clconform.reports.formats.records import FAILING, Failure, Fault, Result, Status
 from clconform.reports.gate.entries import Entry
 
 _SHRUNK_PER_CAUSE = 3
@@ -63,6 +64,8 @@ def explain(
     result.status = _status(example.kind) if example.steady else "flaky"
     shown = next(iter(suspects.by_kind), example.kind)
     failure.cause = likely_cause(score, assignment.test.variant.operation, shown, example.steady)
+    cause = _cause(checker, example)
+    failure.cause = cause.title if cause else failure.cause
 
     rank, share = assignment.rank(result), 1 if example.kind in DEATHS else _SHRUNK_PER_CAUSE
     if example.steady and rank <= share and not assignment.is_known(result):
@@ -76,10 +79,27 @@ def explain(
     heading = "smallest failing case:" if example.shrunk else "a failing case:"
     failure.shrunk = example.shrunk
     failure.message = f"{heading}\n{describe(example.observation, example.kind, 'device', checker, second)}"
+    if cause := cause and (_cause(checker, example) if example.shrunk else cause):
+        failure.cause, failure.message = cause.title, f"{failure.message}\n{cause.detail}"
+    if Fault.WRONG_VALUE in kinds and checker.oracle.has_tolerance:
+        _add_differences(failure, score)
     if assignment.keeps_evidence(rank):
         invocation = checker.runner.invocation(example.observation.case)
         failure.case = with_case(assignment.blank_case(), example.observation, invocation)
     return result
+
+
+def _cause(checker: Checker, example: Counterexample) -> Cause | None:
+    return checker.oracle.cause(example.observation.case) if example.kind is Fault.WRONG_VALUE else None
+
+
+def _add_differences(failure: Failure, score: Score) -> None:
+    differences = score.total.differences
+    failure.least_tolerance = differences.least_tolerances() if score.kinds == [Fault.WRONG_VALUE] else {}
+    options = " or ".join(f"--{name} {size:.15g}" for name, size in failure.least_tolerance.items())
+    size, where = differences.worst
+    advice = f"least tolerance that would pass these cases: {options}" if options else "no tolerance would pass"
+    failure.message += f"\nworst difference: {size:.6g}, in {where}\n{advice}"
 
 
 def describe_conflict(opencv: Supervisor, version: str, seen: Counter[object]) -> str:

@@ -7,6 +7,7 @@ from clconform.harness.cases.recipe import Recipe
 from clconform.harness.run.checker import Prepared
 from clconform.harness.run.score import GroupScore, Numbered
 from clconform.harness.run.supervisor import Supervisor
+from clconform.reports.gate.entries import Tally
 
 _BUNDLE_BYTES = 2**21
 _BUNDLE_CASES = 64
@@ -25,8 +26,13 @@ class Room:
         return self.worker * 3 // 10
 
 
-def run_cases(recipes: Iterable[Recipe], subject: Supervisor, second: Supervisor | None, room: Room) -> GroupScore:
-    """The scores are kept in the two supervisors. Returns the subject's score on this group alone."""
+def run_cases(
+    recipes: Iterable[Recipe], subject: Supervisor, second: Supervisor | None, room: Room, before: Tally | None = None
+) -> GroupScore:
+    """The scores are kept in the two supervisors. Returns the subject's score on this group alone.
+
+    `before` is what the baseline holds of this group.
+    """
     group, others = GroupScore(), GroupScore()
     subject.renew_budget()
     postponed: list[Numbered] = []
@@ -43,7 +49,7 @@ def run_cases(recipes: Iterable[Recipe], subject: Supervisor, second: Supervisor
                 jobs = [(case, prepared) for (case, _), prepared in zip(jobs, own, strict=True)]
             second.run(jobs, may_postpone=False)
 
-    for bundle in _bundles(_runnable(recipes, group, subject, room)):
+    for bundle in _bundles(_runnable(recipes, group, subject, room, before)):
         run_bundle(bundle, may_postpone=True)
     # Those that still look like a case that died go last, since each is likely to use up some of the budget.
     for case in sorted(postponed, key=lambda each: subject.resemblance.looks_bad(each.recipe)):
@@ -54,13 +60,16 @@ def run_cases(recipes: Iterable[Recipe], subject: Supervisor, second: Supervisor
     return group
 
 
-def _runnable(recipes: Iterable[Recipe], group: GroupScore, subject: Supervisor, room: Room) -> Iterator[Numbered]:
+def _runnable(
+    recipes: Iterable[Recipe], group: GroupScore, subject: Supervisor, room: Room, before: Tally | None
+) -> Iterator[Numbered]:
     for recipe in recipes:
         case = Numbered(group, group.count, recipe)
         group.count, group.digest = group.count + 1, recipe.digest(group.digest)
+        ran_before = None if before is None else not before.not_run >> case.number & 1
         if subject.gave_up:
             subject.leave_out(case)
-        elif reason := too_large(recipe, room) or subject.checker.oracle.refusal(recipe, room.worker // 2):
+        elif reason := too_large(recipe, room) or subject.checker.oracle.refusal(recipe, room.worker // 2, ran_before):
             subject.score.leave_out(case, reason)
         else:
             yield case

@@ -15,7 +15,7 @@ from clconform.harness.devices.process import BuildFailed
 from clconform.harness.judge.judgement import STRAY_WRITES
 from clconform.harness.run.assignment import Assignment
 from clconform.harness.run.cause import DOES_NOT_BUILD
-from clconform.harness.run.checker import Checker
+from clconform.harness.run.checker import Checker, death_of
 from clconform.harness.run.explain import describe_conflict, explain
 from clconform.harness.run.new_faults import suspects_to_show
 from clconform.harness.run.run_cases import run_cases
@@ -59,12 +59,18 @@ def _run(assignment: Assignment) -> Result:
     process, groups = checker.runner.process, _groups(assignment, checker)
     damaged_earlier = process.tainted
     subject, second = Supervisor(checker), Supervisor(second_checker) if second_checker else None
-    fixed, drawn = (run_cases(group(), subject, second, assignment.room).record() for group in groups)
+    known = (assignment.entry.fixed, assignment.entry.drawn) if assignment.entry else (None, None)
+    fixed, drawn = (
+        run_cases(group(), subject, second, assignment.room, before).record()
+        for group, before in zip(groups, known, strict=True)
+    )
     score = subject.score
     if damaged_earlier and STRAY_WRITES.isdisjoint(score.kinds):
         process.discard()
-        if score.kinds:  # an earlier test's stray write may be to blame
+        if score.kinds or checker.oracle.death:  # an earlier test's stray write may be to blame
             return _run(assignment)
+    if checker.oracle.death and not (score.kinds or score.unexplained):  # no case brought it back
+        score.unexplained = death_of(checker.oracle.death), next(chain.from_iterable(group() for group in groups))
 
     result = counted(assignment, checker, score, second.score if second else None)
     result.digest = fixed.digest + drawn.digest
@@ -81,6 +87,7 @@ def _run(assignment: Assignment) -> Result:
         raise CannotRun(f"the model of {assignment.test.id} accepts any value for every element, so nothing was tested")
     elif fixed.declined:
         result.fixed = fixed
+    checker.oracle.require_telling()
     return result
 
 
@@ -92,6 +99,9 @@ def counted(assignment: Assignment, checker: Checker, score: Score, second: Scor
     result.worst_error, result.allowed_error = total.worst
     result.allowances = total.noted("allowed")
     result.reference_allowances = second.excused if second else {}
+    if score.ran:
+        result.comparison, result.notes = checker.oracle.comparison(), checker.oracle.notes()
+        result.no_reference = not checker.oracle.has_reference
     result.untested = untested(assignment.test.variant, checker.runner.limits, assignment.session.device, score)
     return result
 

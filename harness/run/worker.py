@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 
 from clconform.harness.bindings.session import DeviceSession
 from clconform.harness.devices.discovery import Found
@@ -41,12 +42,16 @@ class Worker:
             self._sessions[folder] = DeviceSession(found, use_caches=self.settings.profile != "qualify")
         return self._sessions[folder]
 
-    def assign(self, test: Test, found: Found, origin: Origin, entry: Entry | None = None) -> Assignment:
-        return Assignment(test, origin, entry, self.settings, self.session(found), self.opencv, self.seen)
+    def assign(
+        self, test: Test, found: Found, origin: Origin, entry: Entry | None = None, devices: Sequence[Found] = ()
+    ) -> Assignment:
+        return Assignment(test, origin, entry, self.settings, self.session(found), self.opencv, self.seen, devices)
 
-    def run(self, test: Test, found: Found, origin: Origin, entry: Entry | None = None) -> Result:
+    def run(
+        self, test: Test, found: Found, origin: Origin, entry: Entry | None = None, devices: Sequence[Found] = ()
+    ) -> Result:
         """`entry` is what the baseline expects. A failure that it knows is not shrunk."""
-        started, assignment = time.perf_counter(), self.assign(test, found, origin, entry)
+        started, assignment = time.perf_counter(), self.assign(test, found, origin, entry, devices)
         try:
             result = run_test(assignment)
         except DeviceLost as loss:

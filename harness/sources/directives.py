@@ -41,11 +41,15 @@ class Conditional:
     end: Piece | None = None  # a missing #endif is for the compiler to report
 
 
+def without_comments(text: str) -> str:
+    """Each comment becomes as many spaces."""
+    return _HIDDEN.sub(lambda match: " " * len(match[0]) if match[0][0] == "/" else match[0], text)
+
+
 def split(text: str) -> list[Piece]:
     """`text` must end with a newline, and hold no NUL."""
     # Comments become spaces and line continuations become NULs, so that each position stays where it was.
-    code = _HIDDEN.sub(lambda match: " " * len(match[0]) if match[0][0] == "/" else match[0], text)
-    code = code.replace("\\\n", "\0\0")
+    code = without_comments(text).replace("\\\n", "\0\0")
     pieces, position, line = [], 0, 1
     for match in _DIRECTIVE.finditer(code):
         before = text[position : match.start()]

@@ -54,6 +54,7 @@ class Failure(Record, kw_only=True):
     failed_cases: Count = 0
     wrong_elements: Count = 0
     allow: list[str] = []  # allowances that would accept every wrong element
+    least_tolerance: dict[str, float] = {}  # atol, rtol or ulps: each alone would pass the cases that ran
     shrunk: bool = False
     survived_alone: bool | None = None  # whether a failure in a batch recurred in a build of its own
     case: SavedCase | None = None  # kept for the first failures of each cause
@@ -83,6 +84,9 @@ class Result(Record, kw_only=True):
     allowances: dict[str, Count] = {}  # elements that needed each of the target's allowances
     reference_allowances: dict[str, Count] = {}  # the same for CPU OpenCV
     conflict: str = ""  # CPU OpenCV disagreed with the model, with no allowance for it
+    comparison: str = ""  # with a user's reference or with none: what values were compared with, and how
+    no_reference: bool = False  # nothing said which values are right
+    notes: list[str] = []  # what was seen that is no failure, such as a difference that rounding can explain
     untested: list[str] = []
     failure: Failure | None = None
 

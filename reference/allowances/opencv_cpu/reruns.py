@@ -36,6 +36,7 @@ def in_single(claim: Claim) -> Accepted:
 
 def unsaturated(claim: Claim) -> tuple[Array, Array]:
     """The bounds on an arithmetic result before it is rounded and clamped."""
+    assert claim.operation.model
     answer = claim.operation.model(claim.maths, *claim.sources, **claim.params)
     if isinstance(answer, Interval):
         return answer.extent()
