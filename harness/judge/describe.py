@@ -33,7 +33,9 @@ def describe_fault(
         within = where.row - band.rows.start, where.col
         right = oracle, _accepted(band.answers.accepted[where.output], image, within, where.channel)
     heading = f"first wrong pixel: {image.name} row {where.row}, column {where.col}, channel {where.channel} ({kind})"
-    return "\n".join([heading, *(f"  {who:<7} {text}" for who, text in [*shown, answers[0], right, *answers[1:]])])
+    lines = [*shown, answers[0], right, *answers[1:]]
+    width = max(7, *(len(who) for who, _ in lines))
+    return "\n".join([heading, *(f"  {who:<{width}} {text}" for who, text in lines)])
 
 
 def _accepted(accepted: Accepted, image: Image, place: tuple[int, int], channel: int) -> str:

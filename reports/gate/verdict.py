@@ -45,6 +45,11 @@ def verdict(report: Report) -> Verdict:
     counts = describe_counts(report.results)
     if conflicts := sum(bool(result.conflict) for result in report.results):
         counts += f"; {conflicts:,} with a reference conflict"
+    if unreferenced := sum(result.no_reference for result in report.results):
+        some = (
+            "" if unreferenced == sum(bool(each.cases) for each in report.results) else f"in {unreferenced:,} of them "
+        )
+        counts += f"; {some}values were compared with no reference"
     red = bool(report.failures if report.gate is None else report.gate)
     if not report.complete:
         why = report.stopped.rstrip(".") or "the run did not finish"

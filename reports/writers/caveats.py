@@ -18,6 +18,8 @@ class Group:
 
 
 class Caveats(NamedTuple):
+    comparisons: list[Group]
+    notes: list[Group]
     narrowing: list[str]
     skipped: list[Group]
     untested: list[Group]
@@ -32,6 +34,8 @@ def gather(report: Report) -> Caveats:
     results = report.results
     skipped = [result for result in results if result.status in ("unsupported", "not-offloaded")]
     return Caveats(
+        comparisons=_group(results, lambda result: [(result.comparison, 0)] if result.comparison else ()),
+        notes=_group(results, lambda result: [(text, 0) for text in result.notes]),
         narrowing=_narrowing(report),
         skipped=_group(skipped, lambda result: [(f"{result.status}: {result.reason}", 0)]),
         untested=_group(results, lambda result: [(text, 0) for text in result.untested]),
@@ -53,6 +57,17 @@ def _group(results: list[Result], remarks: Callable[[Result], Iterable[tuple[str
             groups[text].ids.append(result.id)
             groups[text].elements += elements
     return sorted(groups.values(), key=lambda group: -len(group.ids))
+
+
+def comparison_lines(report: Report, limit: int) -> list[str]:
+    """What values were compared with, and the notes. Each names its tests, unless it holds for all of them."""
+    caveats = gather(report)
+    lines = [
+        prefix + group.text + (f" ({some_of(group.ids, 3)})" if len(group.ids) < len(report.results) else "")
+        for prefix, groups in (("", caveats.comparisons), ("note: ", caveats.notes))
+        for group in groups
+    ]
+    return lines[:limit] + [f"and {len(lines) - limit:,} more in the HTML report"] * (len(lines) > limit)
 
 
 def _narrowing(report: Report) -> list[str]:

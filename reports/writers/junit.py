@@ -50,6 +50,8 @@ def _add_result(suite: Element, report: Report, result: Result, changes: list[Ga
         "worst error": f"{result.worst_error:g}",
         "allowed error": f"{result.allowed_error:g}",
     }
+    measured |= {"values": result.comparison} if result.comparison else {}
+    measured |= {"notes": "; ".join(result.notes)} if result.notes else {}
     measured |= {"reference conflict": result.conflict} if result.conflict else {}
     _add_outcome(test, report, result, changes)
     # The schema allows no properties on a test. Servers show its output instead.

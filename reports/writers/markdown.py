@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from clconform.reports.formats.records import GateChange, Report, Result
 from clconform.reports.gate.verdict import Finding, count_statuses, describe_scope, findings, verdict
+from clconform.reports.writers.caveats import comparison_lines
 from clconform.reports.writers.text import NOT_KHRONOS, clip, counted, printable, replay_command, some_of
 
 MAX_FINDINGS = 5
@@ -28,6 +29,8 @@ def render(reports: list[Report]) -> str:
 def _device_blocks(report: Report) -> Iterator[str]:
     yield f"### {_text(report.device.title)}"
     yield f"Scope: {_text(describe_scope(report))}. {_text(report.device.note)}".rstrip()
+    if lines := comparison_lines(report, MAX_FINDINGS):
+        yield "\n".join(f"- {_text(line)}" for line in lines)
     if report.results:
         yield _family_table(report)
     if report.gate:

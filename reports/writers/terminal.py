@@ -9,6 +9,7 @@ from clconform.reports.formats.records import GateChange, Report, Result
 from clconform.reports.gate.diff import Difference
 from clconform.reports.gate.rules import NEEDS_RENEWAL
 from clconform.reports.gate.verdict import describe_counts, findings, verdict
+from clconform.reports.writers.caveats import comparison_lines
 from clconform.reports.writers.text import counted, printable, replay_command, some_of
 
 _FINDINGS_SHOWN = 12
@@ -65,6 +66,7 @@ def _by_family(report: Report) -> Iterator[str]:
 
 def _caveats(report: Report) -> Iterator[str]:
     results = report.results
+    yield from (f"  {line}" for line in comparison_lines(report, _FINDINGS_SHOWN))
     for (status, reason), count in Counter((each.status, each.reason) for each in results if each.reason).most_common(
         4
     ):
