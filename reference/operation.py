@@ -64,6 +64,7 @@ class OpenCVCall:
 
     # Python, over `cv2`, the operands and parameters by name, and the first destination's depth `dtype` and size
     # `dsize`. Where their number varies, `{sources}` and `{destinations}` stand for the names of those images.
+    # A compile-time choice's name in braces stands for its option in capitals, as in `cv2.BORDER_{border}`.
     expression: str
     # A regular expression for the name of the OpenCL kernel that does the work, and its OP_ macro if it has one.
     # Helper kernels that fill, copy or convert must not match.
@@ -119,11 +120,13 @@ class Operation:
     def opencv_call(self) -> OpenCVCall | None:
         return OpenCVCall(self.opencv) if isinstance(self.opencv, str) else self.opencv
 
-    def opencv_expression(self, signature: Signature) -> str:
+    def opencv_expression(self, signature: Signature, choices: Params) -> str:
         assert self.opencv_call
         expression, operands = self.opencv_call.expression, [operand for operand, _ in self.typed_operands(signature)]
         for placeholder, role in (("{sources}", Role.IN), ("{destinations}", Role.OUT)):
             expression = expression.replace(placeholder, ", ".join(each.name for each in operands if each.role is role))
+        for name, option in choices.items():
+            expression = expression.replace(f"{{{name}}}", str(option).upper())
         return expression
 
     def _listed(self, *roles: Role) -> list[Operand]:

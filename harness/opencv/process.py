@@ -77,7 +77,7 @@ class OpenCVProcess(Process):
         layout = self.arena.pack([[buffer.data for buffer in case.buffers] for case in cases])
         calls = [_call(case, regions) for case, regions in zip(cases, layout, strict=True)]
         method, variant = "on_device" if self.found else "on_cpu", cases[0].variant
-        expression = variant.operation.opencv_expression(variant.signature)
+        expression = variant.operation.opencv_expression(variant.signature, variant.choices)
         limit = timeout * max(1, self.arena.used / 2**26)
         try:
             answers = self.start().call(method, expression, calls, timeout=limit)

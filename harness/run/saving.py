@@ -53,7 +53,7 @@ def with_case(blank: SavedCase, observation: Observation, invocation: Invocation
         expected=[_expected(bands) for bands in zip(*(band.answers.accepted for band in expectation), strict=True)],
         after=[_pack(buffer) for buffer in output.buffers] if output else [],
         kernel=stored_invocation(invocation.source, invocation.launches) if invocation else None,
-        opencv_call=operation.opencv_expression(case.variant.signature) if by_opencv else None,
+        opencv_call=operation.opencv_expression(case.variant.signature, case.variant.choices) if by_opencv else None,
     )
 
 

@@ -23,11 +23,13 @@ def text_of(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Template:
-    """A source file that is compiled once for each variant, under that variant's macros."""
+    """A source file, or each variant's own, that is compiled once for each variant under that variant's macros."""
 
-    file: Path
+    file: Path | Callable[[Variant], Path]
     defines: Callable[[Variant], Defines]
     pointwise: bool
+    headers: Sequence[Path] = ()
+    entry: Path = _ENTRY
 
     def bind(
         self,
@@ -54,16 +56,19 @@ class Template:
         return self.batch([variant])
 
     def batch(self, variants: Sequence[Variant]) -> Program:
-        entry = [
-            "#define POINTWISE" if self.pointwise else "",
-            f"#define ROWS_PER_ITEM {PATHS[variants[0].path].rows if len(variants) == 1 else 'rows_per_item'}",
-            text_of(_ENTRY),
-        ]
-        return joined(variants, self.file, self.defines, "\n".join(entry))
+        entry = [text_of(self.entry)]
+        if self.entry == _ENTRY:
+            rows = PATHS[variants[0].path].rows if len(variants) == 1 else "rows_per_item"
+            entry = ["#define POINTWISE" if self.pointwise else "", f"#define ROWS_PER_ITEM {rows}", *entry]
+        return joined(variants, self.file, self.defines, "\n".join(entry), "\n".join(map(text_of, self.headers)))
 
 
 def joined(
-    variants: Sequence[Variant], file: Path, defines_of: Callable[[Variant], Defines], entry: str, header: str = ""
+    variants: Sequence[Variant],
+    file: Path | Callable[[Variant], Path],
+    defines_of: Callable[[Variant], Defines],
+    entry: str,
+    header: str = "",
 ) -> Program:
     """common.cl and the header, the file once for each variant, and then an entry that calls them by DISPATCH."""
     alone = len(variants) == 1
@@ -75,10 +80,17 @@ def joined(
         defines["BODY"] = f"body{slot}"
         words.update(str(value) for value in defines.values())
         parts += [f"// {variant.id}", *(f"#define {name} {value}" for name, value in defines.items())]
-        parts += [text_of(file), *(f"#undef {name.partition('(')[0]}" for name in defines)]
+        parts += [text_of(file(variant) if callable(file) else file)]
+        parts += [f"#undef {name.partition('(')[0]}" for name in defines]
     cases = " ".join(f"case {slot}: CALL(body{slot}); break;" for slot in range(len(variants)))
     parts += [f"#define DISPATCH {'CALL(body0);' if alone else f'switch (slot) {{ {cases} }}'}", entry]
     return Program("\n".join(parts), needs_doubles="double" in words, needs_int64="long" in words)
+
+
+def table(scalar: Array | None, numbers: Array | None) -> Table:
+    """The params table of common.cl."""
+    channels = b"" if scalar is None else scalar.tobytes() * 20
+    return Table(channels[:_SCALAR_ROOM].ljust(_SCALAR_ROOM, b"\0") + (b"" if numbers is None else numbers.tobytes()))
 
 
 def launch(
@@ -89,8 +101,6 @@ def launch(
     src: Image | None = None,
 ) -> Launch:
     """`items` is how many columns and rows of work there are."""
-    table = b"" if scalar is None else scalar.tobytes() * 20
-    table = table[:_SCALAR_ROOM].ljust(_SCALAR_ROOM, b"\0") + (b"" if numbers is None else numbers.tobytes())
     # A pointer that a variant does not use still has to be valid to add zero to.
     unused = case.dst._replace(offset=0, step=0)
     b = case.sources[1] if len(case.sources) > 1 else unused
@@ -98,7 +108,7 @@ def launch(
     rows_per_item = PATHS[case.variant.path].rows
     images = (src or case.src, b, case.mask or unused, case.dst, dst2)
     return Launch(
-        [SLOT, *images, Table(table), case.dst.rows, case.dst.cols, *items, rows_per_item],
+        [SLOT, *images, table(scalar, numbers), case.dst.rows, case.dst.cols, *items, rows_per_item],
         (items[0], -(-items[1] // rows_per_item)),
     )
 

@@ -11,6 +11,7 @@ import pytest
 from msgspec.structs import replace
 from sample_reports import AWKWARD, NOISE, accepted, copy_case, device, packed, result
 
+from clconform.harness.cases.variant import variants_of
 from clconform.harness.devices import drivers
 from clconform.reference.catalogue import CATALOGUE
 from clconform.reports.errors import CannotRun
@@ -265,7 +266,8 @@ def test_a_layout_that_opencv_cannot_have_is_refused():
 def test_every_call_in_the_catalogue_is_accepted():
     for operation in CATALOGUE.values():
         if operation.opencv:
-            expression = operation.opencv_expression(operation.signatures[-1])
+            variant = next(variants_of(operation, operation.signatures[-1]))
+            expression = operation.opencv_expression(variant.signature, variant.choices)
             named = [*(each for each, _ in operation.typed_operands(operation.signatures[-1])), *operation.params]
             call = opencv_call.vetted(expression, ["dtype", "dsize", *(each.name for each in named)])
             assert ast.dump(ast.parse(call)) == ast.dump(ast.parse(expression))
