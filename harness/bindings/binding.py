@@ -24,11 +24,13 @@ from clconform.harness.oracles.expectation import Oracle
 from clconform.harness.oracles.model import ModelOracle
 from clconform.harness.users_code import users_code
 from clconform.reference.depths import Array
-from clconform.reference.operands import Size
+from clconform.reference.operands import Operand, Role, Size
 from clconform.reference.operation import Maths
 from clconform.reports.errors import CannotRun, unknown
 from clconform.reports.formats.records import Device
 from clconform.reports.formats.saved_case import MAX_BUFFER_BYTES
+
+_Storages = Storage | Mapping[str, Storage]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +43,10 @@ class Binding(Subject):
     param_types: Mapping[str, npt.DTypeLike] | Callable[[Variant], Mapping[str, npt.DTypeLike]] = field(
         default_factory=dict, kw_only=True
     )
-    storage: Storage | Mapping[str, Storage] = field(default="roi", kw_only=True)  # of all operands, or by name
+    # Of all operands, or by name.
+    storage: _Storages | Callable[[Variant], _Storages] = field(default="roi", kw_only=True)
+    # Images for the kernel's own use, such as the result of a first pass. Each has the role SCRATCH.
+    scratch: Callable[[Variant], Sequence[Operand]] | None = field(default=None, kw_only=True)
     size_multiple: Size = field(default=(1, 1), kw_only=True)  # of a case's rows and columns
     least_size: Size = field(default=(1, 1), kw_only=True)
     # The user's own inputs, which are tried as well: files or arrays, and rows and columns.
@@ -56,8 +61,8 @@ class Binding(Subject):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for storage in self.storage.values() if isinstance(self.storage, Mapping) else [self.storage]:
-            require_one_of("`storage`", storage, get_args(Storage))
+        if not callable(self.storage):
+            _checked_storage(self.storage)
         for name, size in (("size_multiple", self.size_multiple), ("least_size", self.least_size)):
             if np.shape(size) != (2,) or not all(isinstance(each, int) and 1 <= each <= 4096 for each in size):
                 raise CannotRun(f"`{name}` must be (rows, columns), each from 1 to 4096, not {size!r}")
@@ -84,6 +89,28 @@ class Binding(Subject):
             raise CannotRun(f"the binding's paths function must return a list of names, not {paths!r}")
         return list(paths)
 
+    def on_path(self, variant: Variant, path: str) -> Variant:
+        variant = super().on_path(variant, path)
+        if not self.scratch:
+            return variant
+        scratch = tuple(_answer("scratch", Sequence, self.scratch, variant))
+        if not all(isinstance(each, Operand) and each.role is Role.SCRATCH for each in scratch):
+            raise CannotRun("the binding's scratch function must return Operands whose role is Role.SCRATCH")
+        variant = replace(variant, scratch=scratch)
+        names = users_code("the binding's scratch function", lambda: [each.name for each, _ in variant.operands])
+        if len(set(names)) < len(names):
+            raise CannotRun(f"a scratch image needs a name of its own, but the images are {', '.join(names)}")
+        return variant
+
+    def _storage_for(self, variant: Variant) -> _Storages:
+        if callable(self.storage):
+            return _checked_storage(users_code("the binding's storage function", self.storage, variant))
+        return self.storage
+
+    def batch_part(self, variant: Variant) -> object:
+        """Images that are stored in another way need another kernel entry."""
+        return repr(self._storage_for(variant))
+
     @property
     def batch_key(self) -> object:
         return self.batch
@@ -95,13 +122,14 @@ class Binding(Subject):
             "the binding's param_types", lambda: {name: np.dtype(each) for name, each in given.items()}
         )
         operands = [operand.name for operand, _ in variant.operands]
-        for name in self.storage if isinstance(self.storage, Mapping) else ():
+        storage = self._storage_for(variant)
+        for name in storage if isinstance(storage, Mapping) else ():
             if name not in operands:
                 raise unknown("operand in `storage`", name, operands)
         return replace(
             super().limits(variant),
             param_types=held_in,
-            storage=self.storage,
+            storage=storage,
             size_multiple=self.size_multiple,
             least_size=self.least_size,
             pictures=[each for each in self.pictures if isinstance(each, Picture)],
@@ -110,7 +138,11 @@ class Binding(Subject):
 
     def oracle(self, session: DeviceSession, variant: Variant) -> Oracle:
         calls = frozenset(_answer("calls", Iterable, self.calls, variant) if self.calls else ())
-        return ModelOracle(replace(Maths.of(variant.signature, session.traits), calls=calls))
+        traits, limits = session.traits, self.limits(variant)
+        # Any device may flush denormals as it reads or writes an image object of floats.
+        if any(pixel.depth == "32F" and limits.storage_of(each.name) == "image" for each, pixel in variant.operands):
+            traits = replace(traits, denormals=False)
+        return ModelOracle(replace(Maths.of(variant.signature, traits), calls=calls))
 
     def own_program(self, variant: Variant) -> Program:
         program: Program = _answer("program", Program, self.program, variant)
@@ -154,6 +186,12 @@ class Binding(Subject):
         runner = binding.runner(program, variant)
         runner.finish_compiling(next(fixed_cases(variant, runner.limits, Coverage.EDGES)).case())
         return program
+
+
+def _checked_storage(given: _Storages) -> _Storages:
+    for storage in given.values() if isinstance(given, Mapping) else [given]:
+        require_one_of("`storage`", storage, get_args(Storage))
+    return given
 
 
 def missing_feature(device: Device, variant: Variant, program: Program | None = None) -> str:

@@ -14,7 +14,7 @@ from clconform.harness.cases.limits import Limits
 from clconform.harness.devices.invocation import Invocation, Source
 from clconform.harness.devices.output import Output
 from clconform.harness.devices.process import COMPILE_LIMIT, BuildFailed, OpenCLProcess
-from clconform.harness.devices.protocol import Enqueue, Kernel, PackedArgument, Refusal
+from clconform.harness.devices.protocol import Enqueue, ImageObject, Kernel, Local, PackedArgument, Refusal, Sampler
 from clconform.harness.sources.reading import with_true_lines
 from clconform.harness.users_code import users_code
 from clconform.reports.errors import CannotRun
@@ -26,6 +26,13 @@ LaunchFunction = Callable[[Case], Launch | Iterable[Launch]]
 def source_for(program: Program, device: Device) -> Source:
     options = (*program.options, "-cl-kernel-arg-info", *(["-DDOUBLE_SUPPORT"] if device.doubles else []))
     return Source(program.source, options)
+
+
+def _without_memory(argument: PackedArgument) -> PackedArgument:
+    """A pointer may be null, but an image object or local memory may not be left out."""
+    if isinstance(argument, ImageObject):
+        return argument._replace(buffer=0, rows=1, cols=1)
+    return argument if isinstance(argument, bytes | Sampler | Local) else None
 
 
 class BuiltProgram:
@@ -82,7 +89,7 @@ class KernelRunner:
     def finish_compiling(self, case: Case) -> None:
         """Some drivers compile at the first launch, and a whole batch is too much for a kernel's time limit."""
         first = self._launches(case, slot=-1)[0]
-        idle: list[PackedArgument] = [each if isinstance(each, bytes) else None for each in first.arguments]
+        idle = list(map(_without_memory, first.arguments))
         self.process.finish_compiling(self.program.source, first._replace(arguments=idle))
 
     def invocation(self, case: Case) -> Invocation:

@@ -1,7 +1,7 @@
 """A subject is the code under test. Once it is prepared for a device, a runner runs cases on it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Literal, Protocol, get_args
 
@@ -137,6 +137,13 @@ class Subject:
     def paths_of(self, variant: Variant) -> Sequence[str]:
         """The code paths that a variant can be compiled with. The first is the plain one."""
         return [""]
+
+    def on_path(self, variant: Variant, path: str) -> Variant:
+        return replace(variant, path=path)
+
+    def batch_part(self, variant: Variant) -> object:
+        """Variants share a program only if this is the same for them too."""
+        return None
 
     @property
     def batch_key(self) -> object:

@@ -1,7 +1,7 @@
 """A variant is what one test is about: an operation with everything that is fixed when its kernel is compiled."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -18,6 +18,8 @@ class Variant:
     signature: Signature
     path: str = ""  # which of a kernel's several code paths
     fixed: tuple[tuple[str, Any], ...] = ()  # the name and value of each compile-time choice
+    # Images that this kernel needs on this path, beyond the operation's own.
+    scratch: tuple[Operand, ...] = field(default=(), compare=False)
 
     @cached_property
     def id(self) -> str:
@@ -42,7 +44,8 @@ class Variant:
     @cached_property
     def operands(self) -> tuple[tuple[Operand, PixelType], ...]:
         """The sources, the mask, the destinations and the scratch images, in the order of a case's images."""
-        return tuple(self.operation.typed_operands(self.signature))
+        own = [(scratch, PixelType.parse(scratch.type)) for scratch in self.scratch]
+        return (*self.operation.typed_operands(self.signature), *own)
 
     def _positions(self, *roles: Role) -> tuple[int, ...]:
         return tuple(position for position, (operand, _) in enumerate(self.operands) if operand.role in roles)

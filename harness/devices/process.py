@@ -10,6 +10,8 @@ from functools import partial
 from itertools import count
 from math import prod
 
+import numpy as np
+
 from clconform.harness.devices import drivers
 from clconform.harness.devices.arena import shared_arena
 from clconform.harness.devices.child import START_LIMIT, AllocationFailed, Child, Died
@@ -22,6 +24,7 @@ from clconform.harness.devices.stray_access import report_stray_access
 from clconform.harness.devices.tables import check_tables, with_tables_as_buffers
 from clconform.reports.errors import CannotRun
 
+_ONE_PIXEL = np.zeros(16, np.uint8)
 COMPILE_LIMIT = 600  # seconds; a batch can take a slow compiler minutes
 _PROGRAMS_KEPT = 3
 _BUILDS_PER_PROCESS = 100  # compilers leak
@@ -181,8 +184,11 @@ class OpenCLProcess(Process):
         return built
 
     def finish_compiling(self, source: Source, idle: Enqueue) -> None:
-        """Launch a kernel that touches no memory, under the compiler's time limit, now and after each new build."""
-        self._execute(self.build(source), [Invocation(source, [], [idle])], [COMPILE_LIMIT], 0)
+        """Launch a kernel that touches no memory, under the compiler's time limit, now and after each new build.
+
+        Its image objects may each be one pixel of buffer 0.
+        """
+        self._execute(self.build(source), [Invocation(source, [_ONE_PIXEL], [idle])], [COMPILE_LIMIT], 0)
         self._histories[hash(source)].idle = idle
 
     def run(self, invocations: Sequence[Invocation], timeout: float, reach: int = 0) -> list[Output]:

@@ -73,9 +73,9 @@ def _scatter(name: str) -> int:
 def _all_tests(target: Target, settings: Settings) -> Iterator[Test]:
     coverage = Coverage.DEEP | (Coverage.DENSE | Coverage.EXTREME if settings.profile == "qualify" else Coverage(0))
     for subject in target.subjects:
-        for variant in subject.variants():
+        for variant in subject.variants(settings.types):
             for path in subject.paths_of(variant):
-                yield Test(subject, replace(variant, path=path), coverage, settings.drawn_cases(False))
+                yield Test(subject, subject.on_path(variant, path), coverage, settings.drawn_cases(False))
 
 
 def _matrix(subject: Subject, examples: int) -> dict[Variant, list[Test]]:
@@ -83,7 +83,8 @@ def _matrix(subject: Subject, examples: int) -> dict[Variant, list[Test]]:
     variants = subject.variants()
     if variants[0].fixed:  # with compile-time choices too, the product would be far too many
         every = [replace(variant, path=path) for variant in variants for path in subject.paths_of(variant)]
-        return {variant: [Test(subject, variant, Coverage.USUAL, examples)] for variant in covering_pairs(every)}
+        chosen = [subject.on_path(variant, variant.path) for variant in covering_pairs(every)]
+        return {variant: [Test(subject, variant, Coverage.USUAL, examples)] for variant in chosen}
     matrix, start = {}, _scatter(subject.operation.name)
     for index, variant in enumerate(variants):
         plain, *others = subject.paths_of(variant)
@@ -91,7 +92,7 @@ def _matrix(subject: Subject, examples: int) -> dict[Variant, list[Test]]:
         paths = [] if variant.signature.mixed else [plain]
         if rotation:
             paths.append(rotation[(index + index // 4 + start) % len(rotation)])
-        matrix[variant] = [Test(subject, replace(variant, path=path), Coverage.USUAL, examples) for path in paths]
+        matrix[variant] = [Test(subject, subject.on_path(variant, path), Coverage.USUAL, examples) for path in paths]
     return matrix
 
 
@@ -162,7 +163,8 @@ def _form_batches(tests: list[Test]) -> None:
     groups: dict[object, list[Test]] = {}
     for test in tests:
         if (batcher := test.subject.batch_key) and not test.alone:
-            groups.setdefault((batcher, test.variant.operation.family), []).append(test)
+            key = batcher, test.variant.operation.family, test.subject.batch_part(test.variant)
+            groups.setdefault(key, []).append(test)
     for group in groups.values():
         count = -(-len(group) // BATCH_SIZE)
         for index in range(count):

@@ -63,6 +63,12 @@ class _SavedKernel(Subject):
     """Gives the driver just what the saved case says that it was given."""
 
     saved: SavedInvocation
+    scratch: Sequence[View]
+
+    def on_path(self, variant: Variant, path: str) -> Variant:
+        listed = {operand.name for operand, _ in variant.operands}
+        own = [Operand(view.name, Role.SCRATCH, type=view.type) for view in self.scratch if view.name not in listed]
+        return replace(variant, scratch=tuple(own))
 
     def prepare(self, session: DeviceSession, variant: Variant, batch: Sequence[Member] = ()) -> _SavedRunner:
         if reason := missing_feature(session.device, variant):
@@ -82,8 +88,10 @@ class _SavedKernel(Subject):
 
 def saved_kernel(saved: SavedCase) -> Subject:
     assert saved.kernel
+    if saved.scratch:
+        layout.check(saved)
     known = None if saved.own_operation else CATALOGUE.get(saved.op)
-    return _SavedKernel(known or _stand_in(saved), saved.kernel)
+    return _SavedKernel(known or _stand_in(saved), saved.kernel, saved.scratch)
 
 
 def _stand_in(saved: SavedCase) -> Operation:
@@ -122,7 +130,7 @@ def _accepted(expected: ExpectedValues, view: View) -> Accepted:
 def find_test(saved: SavedCase, subjects: Sequence[Subject]) -> Test:
     """The one that the case came from, or else another of its operation and type."""
     tests = [
-        Test(subject, replace(variant, path=path))
+        Test(subject, subject.on_path(variant, path))
         for subject in subjects
         if subject.operation.name == saved.op
         for variant in subject.variants([saved.type])
