@@ -75,6 +75,8 @@ class OpenCVCall:
     assumes_whole_pixels: bool = False
     # OpenCV promises only to use a scalar that is the same in every channel.
     same_in_every_channel: bool = False
+    # Its OpenCL path compiles a program for each set of parameters, so a test can afford only a few.
+    compiles_params: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

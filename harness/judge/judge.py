@@ -85,7 +85,18 @@ class Judge:
         if not any_wrong:
             return
         _, maths, sources, kept = band.answers
-        claim = Claim(case.variant.operation, maths, sources, case.params, number, accepted, actual, kept)
+        whole = case.src.parent if case.variant.operands[0][0].reads_parent else case.src
+        claim = Claim(
+            case.variant.operation,
+            maths,
+            sources,
+            case.params,
+            number,
+            accepted,
+            actual,
+            kept,
+            whole.pixels(case.buffers),
+        )
         wrong = _excuse(claim, wrong, self.allowances, "allowed", judgement)
         if not (count := _count(wrong)):
             return

@@ -69,7 +69,9 @@ class OpenCVKernel(Subject):
             raise Unsupported(reason)
         call = variant.operation.opencv_call
         assert call
-        limits = replace(self.limits(variant), same_in_every_channel=call.same_in_every_channel)
+        limits = replace(
+            self.limits(variant), same_in_every_channel=call.same_in_every_channel, few_params=call.compiles_params
+        )
         return OpenCVRunner(session.kept(_process_on), call, limits)
 
 

@@ -26,6 +26,8 @@ class Claim:
     actual: Array
     # Which rows of the model's answer for these sources `accepted` and `actual` hold.
     rows: slice = field(default_factory=lambda: slice(None))
+    # The first source with all its rows and its parent, for a deviation that carries errors from row to row.
+    whole_source: Array | None = None
 
     @property
     def signature(self) -> Signature:
