@@ -80,8 +80,8 @@ def _all_tests(target: Target, settings: Settings) -> Iterator[Test]:
 
 def _matrix(subject: Subject, examples: int) -> dict[Variant, list[Test]]:
     """Each type gets the plain path and one other, in rotation. Mixed depths are so many that they get one."""
-    variants = subject.variants()
-    if variants[0].fixed:  # with compile-time choices too, the product would be far too many
+    variants = [each for each in subject.variants() if not each.signature.optional]
+    if variants and variants[0].fixed:  # with compile-time choices too, the product would be far too many
         every = [replace(variant, path=path) for variant in variants for path in subject.paths_of(variant)]
         chosen = [subject.on_path(variant, variant.path) for variant in covering_pairs(every)]
         return {variant: [Test(subject, variant, Coverage.USUAL, examples)] for variant in chosen}
@@ -94,6 +94,16 @@ def _matrix(subject: Subject, examples: int) -> dict[Variant, list[Test]]:
             paths.append(rotation[(index + index // 4 + start) % len(rotation)])
         matrix[variant] = [Test(subject, subject.on_path(variant, path), Coverage.USUAL, examples) for path in paths]
     return matrix
+
+
+def _optional_tests(subject: Subject, examples: int) -> list[Test]:
+    """Each optional type gets one path: the plain one for one channel, and else the others in rotation."""
+    tests, start = [], _scatter(subject.operation.name)
+    for index, variant in enumerate(each for each in subject.variants() if each.signature.optional):
+        plain, *others = subject.paths_of(variant)
+        path = others[(index + start) % len(others)] if others and variant.src.channels > 1 else plain
+        tests.append(Test(subject, subject.on_path(variant, path), Coverage.USUAL, examples))
+    return tests
 
 
 def _features(variant: Variant) -> set[object]:
@@ -133,8 +143,11 @@ def _library_tests(target: Target, settings: Settings) -> list[Test]:
     matrices = [(subject.operation.name, _matrix(subject, examples)) for subject in target.subjects]
     everything = [test for _, matrix in matrices for tests in matrix.values() for test in tests]
     deep = set(_representatives(everything, per_family=settings.profile != "quick"))
-    tests = [t for each in matrices for t in _sample(*each)] if settings.samples(True) else list(everything)
-    chosen = set(tests)
+    tests = [t for each in matrices if each[1] for t in _sample(*each)] if settings.samples(True) else list(everything)
+    # Optional types are planned apart, so that adding one changes no other test.
+    optional = [test for subject in target.subjects for test in _optional_tests(subject, examples)]
+    tests += [test for test in optional if test.variant.src.channels == 1 or not settings.samples(True)]
+    everything, chosen = everything + optional, set(tests)
     for test in everything:
         if not (qualify or test in deep):
             continue
