@@ -1,5 +1,6 @@
 """What sets one case apart from others. Cases that share a circumstance tend to share a fault."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 
 from clconform.harness.cases.case import DEFAULT_WORK_GROUP
@@ -15,7 +16,7 @@ class Circumstance(StrEnum):
     IN_A_ROI = "only in a ROI"
 
 
-Trait = Circumstance | tuple[str, int]
+Trait = Circumstance | tuple[str, object]
 
 
 def circumstances(recipe: Recipe) -> set[Circumstance]:
@@ -29,8 +30,17 @@ def circumstances(recipe: Recipe) -> set[Circumstance]:
     return {circumstance for circumstance, holds in held.items() if holds}
 
 
+def _parameter_traits(recipe: Recipe) -> Iterator[Trait]:
+    """A real number seldom comes twice, but a host often picks its code by whether the number is whole."""
+    for name, value in recipe.params.items():
+        if isinstance(value, float):
+            yield f"{name} is whole", value.is_integer()
+        elif isinstance(value, int | str):
+            yield f"{name} is", value
+
+
 class Resemblance:
-    """Learns which sizes and circumstances have been seen in bad cases alone."""
+    """Learns which sizes, circumstances and parameters have been seen in bad cases alone."""
 
     def __init__(self) -> None:
         self._bad: set[Trait] = set()
@@ -38,7 +48,8 @@ class Resemblance:
 
     @staticmethod
     def _traits(recipe: Recipe) -> set[Trait]:
-        return {("rows", recipe.geometry.rows), ("columns", recipe.geometry.cols), *circumstances(recipe)}
+        sizes = {("rows", recipe.geometry.rows), ("columns", recipe.geometry.cols)}
+        return {*sizes, *circumstances(recipe), *_parameter_traits(recipe)}
 
     def learn(self, recipe: Recipe, bad: bool) -> None:
         (self._bad if bad else self._good).update(self._traits(recipe))
