@@ -7,6 +7,7 @@ from clconform.harness.bindings.subject import NO_REFERENCE
 from clconform.harness.cases.case import Buffer, Case, Image
 from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.protocol import Local, Table
+from clconform.harness.host.subject import host_function
 from clconform.harness.oracles.tolerance import Tolerance
 from clconform.harness.plugin.suite import conformance_tests
 from clconform.reference.accuracy import functions
@@ -61,6 +62,7 @@ __all__ = [
     "Window",
     "conformance_tests",
     "functions",
+    "host_function",
     "image_object",
     "sampler",
     "saturate",

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from os import PathLike
 from typing import Any, get_args
 
 import numpy as np
@@ -17,18 +16,15 @@ from clconform.harness.bindings.session import DeviceSession
 from clconform.harness.bindings.subject import Member, Subject, Unsupported, require_one_of
 from clconform.harness.cases.coverage import Coverage, fixed_cases
 from clconform.harness.cases.limits import Limits, Storage
-from clconform.harness.cases.picture_files import Picture, load_picture
 from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.child import Died
 from clconform.harness.oracles.expectation import Oracle
 from clconform.harness.oracles.model import ModelOracle
 from clconform.harness.users_code import users_code
-from clconform.reference.depths import Array
-from clconform.reference.operands import Operand, Role, Size
+from clconform.reference.operands import Operand, Role
 from clconform.reference.operation import Maths
 from clconform.reports.errors import CannotRun, unknown
 from clconform.reports.formats.records import Device
-from clconform.reports.formats.saved_case import MAX_BUFFER_BYTES
 
 _Storages = Storage | Mapping[str, Storage]
 
@@ -47,11 +43,6 @@ class Binding(Subject):
     storage: _Storages | Callable[[Variant], _Storages] = field(default="roi", kw_only=True)
     # Images for the kernel's own use, such as the result of a first pass. Each has the role SCRATCH.
     scratch: Callable[[Variant], Sequence[Operand]] | None = field(default=None, kw_only=True)
-    size_multiple: Size = field(default=(1, 1), kw_only=True)  # of a case's rows and columns
-    least_size: Size = field(default=(1, 1), kw_only=True)
-    # The user's own inputs, which are tried as well: files or arrays, and rows and columns.
-    pictures: Sequence[str | PathLike[str] | Array | Picture] = field(default=(), kw_only=True)
-    sizes: Sequence[Size] = field(default=(), kw_only=True)
     # The code paths that a variant can be compiled with. The first is the plain one.
     paths: Callable[[Variant], Sequence[str]] | None = field(default=None, kw_only=True)
     # Builds many variants as one program. Launches then pass SLOT, and SLOT = -1 must do nothing.
@@ -63,25 +54,6 @@ class Binding(Subject):
         super().__post_init__()
         if not callable(self.storage):
             _checked_storage(self.storage)
-        for name, size in (("size_multiple", self.size_multiple), ("least_size", self.least_size)):
-            if np.shape(size) != (2,) or not all(isinstance(each, int) and 1 <= each <= 4096 for each in size):
-                raise CannotRun(f"`{name}` must be (rows, columns), each from 1 to 4096, not {size!r}")
-        given = [self.pictures] if isinstance(self.pictures, str | PathLike | np.ndarray) else self.pictures
-        object.__setattr__(
-            self, "pictures", [each if isinstance(each, Picture) else load_picture(each) for each in given]
-        )
-        object.__setattr__(self, "sizes", [self._checked_size(size) for size in self.sizes])
-
-    def _checked_size(self, size: Size) -> Size:
-        if np.shape(size) != (2,) or not all(isinstance(each, int | np.integer) for each in size):
-            raise CannotRun(f"each of `sizes` must be (rows, columns), not {size!r}")
-        rows, cols = map(int, size)
-        if min(rows, cols) < 1 or rows * cols > MAX_BUFFER_BYTES:
-            raise CannotRun(f"the size {cols}x{rows} is impossible: an image has from 1 to {MAX_BUFFER_BYTES:,} pixels")
-        nearest = Limits(size_multiple=self.size_multiple, least_size=self.least_size).size_from(rows, cols)
-        if nearest != (rows, cols):
-            raise CannotRun(f"the kernel cannot take the size {cols}x{rows}. The next is {nearest[1]}x{nearest[0]}")
-        return rows, cols
 
     def paths_of(self, variant: Variant) -> Sequence[str]:
         paths = _answer("paths", Sequence, self.paths, variant) if self.paths else [""]
@@ -130,10 +102,6 @@ class Binding(Subject):
             super().limits(variant),
             param_types=held_in,
             storage=storage,
-            size_multiple=self.size_multiple,
-            least_size=self.least_size,
-            pictures=[each for each in self.pictures if isinstance(each, Picture)],
-            sizes=self.sizes,
         )
 
     def oracle(self, session: DeviceSession, variant: Variant) -> Oracle:

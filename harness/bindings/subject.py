@@ -3,11 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from os import PathLike
 from typing import Literal, Protocol, get_args
+
+import numpy as np
 
 from clconform.harness.bindings.session import DeviceSession
 from clconform.harness.cases.case import Case
 from clconform.harness.cases.limits import Align, Limits
+from clconform.harness.cases.picture_files import Picture, load_picture
 from clconform.harness.cases.variant import Variant, variants_of
 from clconform.harness.devices.invocation import Invocation
 from clconform.harness.devices.output import Output
@@ -16,8 +20,11 @@ from clconform.harness.oracles.expectation import Oracle
 from clconform.harness.oracles.model import ModelOracle
 from clconform.harness.oracles.tolerance import Tolerance
 from clconform.reference.catalogue import CATALOGUE
+from clconform.reference.depths import Array
+from clconform.reference.operands import Size
 from clconform.reference.operation import Maths, Operation
 from clconform.reports.errors import CannotRun, unknown
+from clconform.reports.formats.saved_case import MAX_BUFFER_BYTES
 from clconform.reports.gate.scope import canonical_type, matches_type
 
 
@@ -82,6 +89,11 @@ class Subject:
     align: Align = field(default="pixel", kw_only=True)
     in_place: bool | Literal["only"] = field(default=False, kw_only=True)
     long_steps: bool = field(default=False, kw_only=True)
+    size_multiple: Size = field(default=(1, 1), kw_only=True)  # of a case's rows and columns
+    least_size: Size = field(default=(1, 1), kw_only=True)
+    # The user's own inputs, which are tried as well: files or arrays, and rows and columns.
+    pictures: Sequence[str | PathLike[str] | Array | Picture] = field(default=(), kw_only=True)
+    sizes: Sequence[Size] = field(default=(), kw_only=True)
     allow: Sequence[str] = field(default=(), kw_only=True)
     name: str = field(default="", kw_only=True)  # ends the test ids; tells two kernels for one operation apart
     # What says which values are right, in place of the operation's model: a plain function, a kernel, or nothing.
@@ -101,6 +113,25 @@ class Subject:
             if not self.types:
                 raise CannotRun("`types` is empty, so nothing would be tested")
         self._check_reference()
+        for name, size in (("size_multiple", self.size_multiple), ("least_size", self.least_size)):
+            if np.shape(size) != (2,) or not all(isinstance(each, int) and 1 <= each <= 4096 for each in size):
+                raise CannotRun(f"`{name}` must be (rows, columns), each from 1 to 4096, not {size!r}")
+        given = [self.pictures] if isinstance(self.pictures, str | PathLike | np.ndarray) else self.pictures
+        object.__setattr__(
+            self, "pictures", [each if isinstance(each, Picture) else load_picture(each) for each in given]
+        )
+        object.__setattr__(self, "sizes", [self._checked_size(size) for size in self.sizes])
+
+    def _checked_size(self, size: Size) -> Size:
+        if np.shape(size) != (2,) or not all(isinstance(each, int | np.integer) for each in size):
+            raise CannotRun(f"each of `sizes` must be (rows, columns), not {size!r}")
+        rows, cols = map(int, size)
+        if min(rows, cols) < 1 or rows * cols > MAX_BUFFER_BYTES:
+            raise CannotRun(f"the size {cols}x{rows} is impossible: an image has from 1 to {MAX_BUFFER_BYTES:,} pixels")
+        nearest = Limits(size_multiple=self.size_multiple, least_size=self.least_size).size_from(rows, cols)
+        if nearest != (rows, cols):
+            raise CannotRun(f"the kernel cannot take the size {cols}x{rows}. The next is {nearest[1]}x{nearest[0]}")
+        return rows, cols
 
     def _check_reference(self) -> None:
         against = self.against
@@ -152,7 +183,15 @@ class Subject:
 
     def limits(self, variant: Variant) -> Limits:
         in_place: Literal["never", "also", "only"] = "only" if self.in_place == "only" else "also"
-        limits = Limits(self.align, in_place if self.in_place else "never", self.long_steps)
+        limits = Limits(
+            self.align,
+            in_place if self.in_place else "never",
+            self.long_steps,
+            size_multiple=self.size_multiple,
+            least_size=self.least_size,
+            pictures=[each for each in self.pictures if isinstance(each, Picture)],
+            sizes=self.sizes,
+        )
         if self.in_place == "only" and not variant.aliases:
             raise CannotRun(f"{variant.id} cannot run in place: no destination has the type and size of a source")
         return limits

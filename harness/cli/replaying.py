@@ -19,6 +19,8 @@ from clconform.harness.run.checkers import describe
 from clconform.harness.run.replay import find_test, saved_kernel
 from clconform.harness.run.saving import restored_case
 from clconform.harness.run.worker import Worker
+from clconform.reports.errors import CannotRun
+from clconform.reports.formats.records import Fault
 from clconform.reports.formats.saved_case import KernelFile, SavedCase
 from clconform.reports.formats.storage import load_case
 from clconform.reports.writers.text import printable
@@ -31,8 +33,10 @@ def _current_target(saved: SavedCase, target: str | None) -> Settings | None:
     spec = saved.kernel_file
     if target and target.lower().endswith(".cl"):
         spec = structs.replace(spec, path=target) if spec else KernelFile(path=target)
-    elif target or saved.kernel is None:
+    elif target or saved.opencv_call:
         return Settings(target=target or "opencv")
+    elif saved.kernel is None:
+        raise CannotRun(f"{saved.id} is of a host function: give --target with the file that defines it")
     elif spec is None or not Path(spec.path).is_file():
         return None
     return Settings(target=spec.path, kernel_file=spec, kernel_source=read_kernel_file(spec), ops=[saved.op])
@@ -48,7 +52,9 @@ def _replay_on(assignment: Assignment, case: Case | None) -> tuple[int, str]:
             if observation.output and observation.output.declined:
                 raise Unsupported(observation.output.declined.reason)
             if kinds := observation.judgement.kinds:
-                return 1, f"FAIL: {', '.join(kinds)}\n{describe(observation, kinds[0], 'device', checker, second)}"
+                lines = [f"FAIL: {', '.join(kinds)}", describe(observation, kinds[0], "device", checker, second)]
+                cause = checker.oracle.cause(observation.case) if kinds[0] is Fault.WRONG_VALUE else None
+                return 1, "\n".join([*lines, cause.detail] if cause else lines)
         return 0, "pass"
     except Unsupported as reason:
         return 2, f"did not run: {reason}"
@@ -68,8 +74,9 @@ def replay_command(path: Path, settings: Settings, target: str | None, python_pa
     print(printable(f"{saved.id}, with {f'the current kernel of {current.target}' if current else 'the saved kernel'}"))
     statuses, users_kernel = [], saved.target not in ("builtin", "opencv")
     with closing(Worker(settings)) as worker:
-        for found in discovery.select(settings.devices, settings.drivers, with_simulator=users_kernel):
-            status, text = _replay_on(worker.assign(test, found, Origin(saved.target)), case)
+        devices = discovery.select(settings.devices, settings.drivers, with_simulator=users_kernel)
+        for found in devices:
+            status, text = _replay_on(worker.assign(test, found, Origin(target or saved.target), None, devices), case)
             print(printable(f"{found.record.title}: {text}"), flush=True)
             statuses.append(status)
     return 1 if 1 in statuses else min(statuses)

@@ -1,5 +1,6 @@
 """A child that runs cases, started when needed and again after it dies."""
 
+import os
 import re
 import secrets
 import time
@@ -75,6 +76,22 @@ class Process:
 
     def close(self) -> None:
         self.discard()
+
+
+def library_environment(found: Found) -> dict[str, str]:
+    """For a child in which another library builds and launches the kernels."""
+    fingerprint = f"-DCLCONFORM_BUILD_{found.record.build_id}"
+    return {
+        # These two caches are keyed on a version string, which new builds of a driver keep.
+        "OPENCV_OPENCL_CACHE_ENABLE": "0",
+        "PYOPENCL_NO_CACHE": "1",
+        "OPENCV_OPENCL_BUILD_EXTRA_OPTIONS": fingerprint,
+        "PYOPENCL_BUILD_OPTIONS": f"{os.environ.get('PYOPENCL_BUILD_OPTIONS', '')} {fingerprint}",
+        # Libraries leave work-group shapes to the driver, and PoCL would compile for each image size.
+        "POCL_WORK_GROUP_SPECIALIZATION": os.environ.get("POCL_WORK_GROUP_SPECIALIZATION", "0"),
+        "OPENCV_OPENCL_BUFFERPOOL_LIMIT": "0",
+        "OPENCV_OPENCL_HOST_PTR_BUFFERPOOL_LIMIT": "0",
+    }
 
 
 def open_device(service: str, found: Found, environment: dict[str, str]) -> Child:

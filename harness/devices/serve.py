@@ -31,6 +31,14 @@ class SharedMemory:
         return self._view
 
 
+def take_printed() -> str:
+    """What this process has written to standard error since the last call."""
+    text = os.pread(2, os.fstat(2).st_size, 0).decode(errors="replace")
+    os.ftruncate(2, 0)
+    os.lseek(2, 0, os.SEEK_SET)
+    return text
+
+
 def _die_with_parent() -> None:
     """Have the kernel kill this process group when standard input closes, even in mid-hang."""
     fcntl.fcntl(0, fcntl.F_SETOWN, -os.getpgrp())

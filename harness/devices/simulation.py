@@ -1,6 +1,5 @@
 """Runs in a child: runs a case on Oclgrind, and gathers what it finds."""
 
-import os
 import struct
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,17 +11,11 @@ from clconform.harness.devices.launching import Launcher
 from clconform.harness.devices.oclgrind import Findings, read_findings
 from clconform.harness.devices.output import Diagnostic
 from clconform.harness.devices.protocol import Enqueue
+from clconform.harness.devices.serve import take_printed
 
 _COPY = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
 _LOCATE = "kernel void locate(global uchar *buffer, global ulong *address) { *address = (ulong)buffer; }"
 _UNSET = "the result depends on local memory that the kernel reads before it sets it"
-
-
-def _take_printed() -> str:
-    text = os.pread(2, os.fstat(2).st_size, 0).decode(errors="replace")
-    os.ftruncate(2, 0)
-    os.lseek(2, 0, os.SEEK_SET)
-    return text
 
 
 class Simulation:
@@ -64,10 +57,10 @@ class Simulation:
         """The buffers are of the exact size, since Oclgrind knows no limits but theirs."""
         self._filling = filling
         buffers = [cl.Buffer(self._context, _COPY, hostbuf=host) for host in hosts]
-        _take_printed()
+        take_printed()
         launcher.enqueue(buffers, launches)
         self._queue.finish()
-        printed = _take_printed()
+        printed = take_printed()
         return buffers, read_findings(printed, [self._address(buffer) for buffer in buffers] if printed else ())
 
     @cached_property

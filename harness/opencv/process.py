@@ -1,6 +1,5 @@
 """The parent's side of an OpenCV process."""
 
-import os
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -8,7 +7,7 @@ from clconform.harness.cases.case import Case
 from clconform.harness.devices.child import START_LIMIT, Child, Died
 from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.output import Output
-from clconform.harness.devices.process import Process, open_device
+from clconform.harness.devices.process import Process, library_environment, open_device
 from clconform.harness.devices.protocol import Region
 from clconform.harness.opencv.protocol import BUILD_FAILED_STATUS, Call, Outcome
 from clconform.reference.depths import DEPTHS
@@ -52,15 +51,7 @@ class OpenCVProcess(Process):
     def _spawn(self) -> Child:
         if self.found is None:
             return Child(_SERVICE, {"OPENCV_OPENCL_RUNTIME": "disabled"})
-        environment = {
-            "OPENCV_OPENCL_CACHE_ENABLE": "0",  # it is keyed on a version string, which new builds keep
-            "OPENCV_OPENCL_BUILD_EXTRA_OPTIONS": f"-DCLCONFORM_BUILD_{self.found.record.build_id}",
-            # OpenCV leaves work-group shapes to the driver, and PoCL would compile for each image size.
-            "POCL_WORK_GROUP_SPECIALIZATION": os.environ.get("POCL_WORK_GROUP_SPECIALIZATION", "0"),
-            "OPENCV_OPENCL_BUFFERPOOL_LIMIT": "0",
-            "OPENCV_OPENCL_HOST_PTR_BUFFERPOOL_LIMIT": "0",
-        }
-        return open_device(_SERVICE, self.found, environment)
+        return open_device(_SERVICE, self.found, library_environment(self.found))
 
     @cached_property
     def version(self) -> str:

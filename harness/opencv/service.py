@@ -1,6 +1,5 @@
 """Runs in a child: calls OpenCV, on the CPU as a reference or through OpenCL as a target."""
 
-import os
 import re
 from functools import cache
 from types import CodeType
@@ -11,7 +10,7 @@ import numpy as np
 
 from clconform.harness.devices.oclgrind import Findings, read_findings
 from clconform.harness.devices.protocol import Refusal, RefusalKind
-from clconform.harness.devices.serve import SharedMemory, serve
+from clconform.harness.devices.serve import SharedMemory, serve, take_printed
 from clconform.harness.opencv.protocol import Call, MatrixView, Outcome
 
 Array = np.ndarray[Any, Any]
@@ -84,8 +83,7 @@ class OpenCVService:
         """Returns each call's outcome and what Oclgrind reported during it."""
         memory, answers = self._shared.view(), []
         for call in calls:
-            os.ftruncate(2, 0)
-            os.lseek(2, 0, os.SEEK_SET)
+            take_printed()
             try:
                 outcome = self._call_on_device(expression, call, memory)
             except cv2.error as error:
@@ -96,7 +94,7 @@ class OpenCVService:
             if status := self._watcher.refused_status:
                 kind: RefusalKind = "resources" if status in _NO_ROOM_STATUSES else "driver"
                 raise Refusal(kind, f"the driver refused to launch OpenCV's kernel, with status {status}")
-            answers.append((outcome, read_findings(os.pread(2, os.fstat(2).st_size, 0).decode(errors="replace"))))
+            answers.append((outcome, read_findings(take_printed())))
         return answers
 
     def _call_on_device(self, expression: str, call: Call, memory: memoryview) -> Outcome:
@@ -109,9 +107,9 @@ class OpenCVService:
                 parents[buffer] = cv2.UMat(hosts[buffer])
             top, left = offset // step, offset % step // pixel
             images[name] = cv2.UMat(parents[buffer], (top, top + rows), (left, left + cols))
-        self._watcher.kernels.clear()
+        self._watcher.launches.clear()
         results = _evaluate(expression, call, images)
-        kernels = tuple(self._watcher.kernels)
+        kernels = self._watcher.kernels
         for buffer, parent in parents.items():
             hosts[buffer][:] = parent.get().reshape(hosts[buffer].shape)
         if kernels and any(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from clconform.harness.users_code import users_code
 from clconform.reference.depths import Array
 
 Shape = tuple[int, int, int]  # rows, columns and channels
@@ -37,7 +38,11 @@ def _image(value: object, shape: Shape) -> Array:
     # cv2's and pyopencl's device arrays both hand over their pixels through `get`.
     fetch = None if isinstance(value, dict) else getattr(value, "get", None)
     try:
-        array: Array = value if isinstance(value, np.ma.MaskedArray) else np.asarray(fetch() if fetch else value)
+        array: Array = (
+            value
+            if isinstance(value, np.ma.MaskedArray)
+            else np.asarray(users_code("reading the result", fetch) if fetch else value)
+        )
     except (ValueError, TypeError) as error:
         raise Misfit(f"{_kind(value)} that is no array: {error}") from None
     if array.dtype.kind not in "biuf":

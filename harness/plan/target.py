@@ -87,8 +87,12 @@ def _from_file(path: Path) -> Target:
     with loading(path):  # a generator runs only now
         subjects = list(_subjects_in(values, {}))
     if not subjects:
-        raise CannotRun(f"{path} defines no Binding, or container of them, at its top level")
+        raise CannotRun(f"{path} defines no Binding or host function, or container of them, at its top level")
     return Target(path.name, subjects, file=path)
+
+
+def subjects_in_file(path: Path) -> list[Subject]:
+    return _from_file(path).subjects
 
 
 def load_target(settings: Settings) -> Target:

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple
 
 from clconform.harness.bindings.session import DeviceSession
 from clconform.harness.devices.discovery import Found
+from clconform.harness.host.subject import HostFunction
 from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.oracles.model import ModelOracle
 from clconform.harness.plan.settings import Settings
@@ -51,6 +53,8 @@ class Assignment:
     def checkers(self, alone: bool = False) -> tuple[Checker, Checker | None]:
         """The subject's and CPU OpenCV's. Raises what `Subject.prepare` does."""
         subject, variant, settings = self.test.subject, self.test.variant, self.settings
+        if isinstance(subject, HostFunction):
+            subject = replace(subject, file=Path(self.origin.target).absolute())
         runner = subject.prepare(self.session, variant, () if alone else self.test.batch)
         suggest = self.origin.target != "builtin"
         run = Surroundings(settings.timeout, short_timeout(settings.timeout), tuple(settings.drivers), self.devices)

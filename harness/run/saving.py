@@ -40,7 +40,7 @@ def with_case(blank: SavedCase, observation: Observation, invocation: Invocation
     operation = case.variant.operation
     views = [_view(image, operand) for image, (operand, _) in zip(case.images, case.variant.operands, strict=True)]
     inputs, outputs = len(case.inputs), len(case.destinations)
-    by_opencv = invocation is None and operation.opencv_call
+    by_opencv = blank.target.lower() == "opencv"
     return structs.replace(
         blank,
         params={param.name: param.stored(case.params[param.name]) for param in operation.params},

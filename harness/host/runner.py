@@ -1,0 +1,78 @@
+"""Runs cases on a host function, in a process on the device under test."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from clconform.harness.bindings.session import DeviceSession
+from clconform.harness.cases.case import Case, Image
+from clconform.harness.cases.limits import Limits
+from clconform.harness.devices.child import START_LIMIT, AllocationFailed, Child
+from clconform.harness.devices.output import Declined, Output
+from clconform.harness.devices.process import Process, TooLarge, library_environment, open_device
+from clconform.harness.devices.protocol import Refusal, Region
+from clconform.harness.host.protocol import Call, Identity, Outcome, PackedImage
+from clconform.harness.oracles.function import with_input
+from clconform.reports.errors import CannotRun
+
+_SERVICE = "clconform.harness.host.service"
+_COMPILE_SECONDS = 10  # for each case: a host function compiles as it goes, so that cannot have a limit of its own
+_USUAL_BYTES = 2**24  # a larger case gets more time, in proportion
+
+
+class HostProcess(Process):
+    def __init__(self, session: DeviceSession) -> None:
+        super().__init__()
+        self._found = session.found
+
+    def _spawn(self) -> Child:
+        return open_device(_SERVICE, self._found, library_environment(self._found))
+
+
+def _call(case: Case, regions: list[Region]) -> Call:
+    def packed(image: Image) -> PackedImage:
+        shape = image.rows, image.cols, image.type.channels
+        return PackedImage(regions[image.buffer.number][0], shape, image.type.dtype.str)
+
+    sources = [packed(case.images[position]) for position in case.variant.model_inputs]
+    return Call(
+        sources, packed(case.mask) if case.mask else None, list(map(packed, case.destinations)), dict(case.params)
+    )
+
+
+@dataclass
+class HostRunner:
+    process: HostProcess
+    identity: Identity
+    kernel: str  # a regular expression for the name of a kernel that must be launched
+    limits: Limits
+    build = "by the host function"
+    batched = False
+
+    def invocation(self, case: Case) -> None:
+        return None
+
+    def run(self, cases: Sequence[Case], timeout: float) -> list[Output]:
+        arena, child = self.process.arena, self.process.start()
+        layout = arena.pack([[buffer.data for buffer in case.buffers] for case in cases])
+        limits = [timeout * max(1, case.size / _USUAL_BYTES) + _COMPILE_SECONDS for case in cases]
+        try:
+            child.call("load", self.identity, timeout=START_LIMIT)
+            outcomes: list[Outcome] = child.call("run", self.identity, list(map(_call, cases, layout)), timeout=limits)
+        except Refusal as refusal:
+            raise CannotRun(refusal.text) from None
+        except AllocationFailed as failure:
+            raise TooLarge(f"there is no room for the case: {failure.detail}") from None
+        if error := outcomes[-1].error:
+            raise with_input(error, cases[len(outcomes) - 1])
+        outputs = [arena.unpack(regions) for regions in layout]
+        for output, outcome in zip(outputs, outcomes, strict=True):
+            (output.diagnostics, output.unsupported), output.declined = outcome.findings, self._declined(outcome)
+        return outputs
+
+    def _declined(self, outcome: Outcome) -> Declined | None:
+        if any(re.fullmatch(self.kernel, name) for name in outcome.kernels):
+            return None
+        others = ", ".join(sorted(set(outcome.kernels)))
+        what = f"no kernel that matches {self.kernel!r}, only {others}," if others else "no kernel"
+        return Declined("not-offloaded", f"the host function launched {what} on this device")
