@@ -17,11 +17,12 @@ def table(heading, rows):
 
 def operation_row(op):
     first = [signature.sources[0] for signature in op.signatures]
-    depths = list(dict.fromkeys(pixel.depth for pixel in first))
+    depths = " ".join(dict.fromkeys(pixel.depth for pixel in first)).replace(" ".join(USUAL_DEPTHS), "all")
+    every_mix = op.signatures[0].mixed and depths.startswith("all")
     return [
         f"`{op.name}`",
         f"`{op.formula}`" + (", where the mask is set" if op.masked else ""),
-        "every mix" if op.signatures[0].mixed else "all" if len(depths) == len(USUAL_DEPTHS) else " ".join(depths),
+        depths.replace("all", "every mix" if every_mix else "all").replace(" 16F", ", and 16F"),
         " ".join(sorted({str(pixel.channels) for pixel in first})),
         ", ".join(param.name for param in op.params),
     ]
@@ -34,6 +35,7 @@ def operations():
         f'"all" is {", ".join(USUAL_DEPTHS)}. Parameters are listed in the order in which a kernel takes them. '
         "A `scalar` has one value for each channel. Integer results round half to even and saturate, and "
         "integer x / 0 is 0.",
+        "Where a row lists 16F, your own kernel is tested on it only if you name a 16F type.",
         "A `_parent` border reads the pixels of the image that its ROI was cut from. "
         "The source of NV12 is one 8UC1 image: the Y rows, then half as many rows of U, V pairs.",
     ]

@@ -17,7 +17,8 @@ _EXTEND = {
 
 
 def _defines(variant: Variant) -> programs.Defines:
-    return {"T": variant.src.c_channel, "CN": variant.src.channels, "EXTEND": _EXTEND[variant.operation.name]}
+    pixel = variant.src
+    return {"T": programs.copied_as(pixel), "CN": pixel.channels, "EXTEND": _EXTEND[variant.operation.name]}
 
 
 def _launch(case: Case) -> Launch:

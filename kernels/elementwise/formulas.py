@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from clconform.harness.api import FIXED_ORDER, PerChannel, PixelType, Variant
 
-_BITS_OF = {"float": "int", "double": "long"}
+_BITS_OF = {"half": "short", "float": "int", "double": "long"}
 
 
 class Formula(NamedTuple):
@@ -71,7 +71,7 @@ def comparison(relation: str) -> Writer:
     def write(variant: Variant, lanes: int) -> Formula:
         # True is -1 in a vector and 1 in a scalar. Either way it must end as 255.
         expression = f"{'-' if lanes == 1 else ''}(a {relation} b)"
-        work = float_type(variant) if has_scalar(variant) else variant.src.c_channel
+        work = float_type(variant) if has_scalar(variant) or variant.src.depth == "16F" else variant.src.c_channel
         return Formula(work, (expression,), saturates=False)
 
     return write

@@ -8,7 +8,7 @@ import numpy as np
 
 from clconform.harness.api import CATALOGUE, Binding, Case, Launch, Variant, saturate, vector_name
 from clconform.kernels.common import programs
-from clconform.kernels.common.paths import PATHS, VECTOR_PATHS, items_across, lanes
+from clconform.kernels.common.paths import PATHS, PIXEL_PATHS, VECTOR_PATHS, items_across, lanes
 from clconform.kernels.elementwise.formulas import Formula, Writer, has_scalar
 from clconform.reference.depths import C_TYPES, DType
 
@@ -41,9 +41,12 @@ def _defines(variant: Variant, formula: Formula) -> programs.Defines:
     b, dst = (others[0] if others else None), variant.dst.c_channel
     if formula.raw:
         a, b, dst = work, b and work, work
-    to_dst = f"convert_{vector_name(dst, width)}"
+    # Without an extension no variable can be a half, so halves are converted as they are loaded and stored.
+    held = {role: work if name == "half" else name for role, name in (("A", a), ("B", b), ("DST", dst))}
+    dst_vector = vector_name(work if dst == "half" else dst, width)
+    to_dst = f"convert_{dst_vector}"
     if formula.saturates:
-        to_dst = programs.saturating_conversion(vector_name(dst, width), variant.dst.dtype, formula.in_floats)
+        to_dst = programs.saturating_conversion(dst_vector, variant.dst.dtype, formula.in_floats)
     guarded = "((y) == 0 ? (WORK_V)0 : (x) / (y))"
     return {
         "CN": variant.src.channels,
@@ -53,7 +56,9 @@ def _defines(variant: Variant, formula: Formula) -> programs.Defines:
         "MASKED": 1 if variant.operation.masked else None,
         "SCALAR": 1 if has_scalar(variant) else None,
         **{f"{role}_T": name for role, name in (("A", a), ("B", b), ("DST", dst), ("WORK", work))},
-        **{f"{role}_V": name and vector_name(name, width) for role, name in (("A", a), ("B", b), ("DST", dst))},
+        **{f"{role}_V": name and vector_name(name, width) for role, name in held.items()},
+        "LOAD_HALVES": vector_name("vload_half", width) if a == "half" else None,
+        "STORE_HALVES": f"{vector_name('vstore_half', width)}_rte" if dst == "half" else None,
         "WORK_V": vector_name(work, width),
         "TO_WORK": f"convert_{vector_name(work, width)}",
         "TO_DST": to_dst,
@@ -76,4 +81,7 @@ def _launch(case: Case, formula: Formula) -> Launch:
 
 
 def _paths(variant: Variant) -> tuple[str, ...]:
+    if "16F" in variant.signature.depths:
+        # Halves are computed as floats, which have every width. Only their loads and stores differ, as in `convert`.
+        return VECTOR_PATHS if variant.signature.mixed else (*PIXEL_PATHS, "vec2", "vec4")
     return (*VECTOR_PATHS, "aligned") if variant.operation.masked and has_scalar(variant) else VECTOR_PATHS

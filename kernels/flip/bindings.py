@@ -18,11 +18,12 @@ _AXES = {"flip_rows": _Axes(True, False), "flip_cols": _Axes(False, True), "flip
 
 def _defines(variant: Variant) -> programs.Defines:
     axes = _AXES[variant.operation.name]
+    channel = programs.copied_as(variant.src)
     return {
-        "T": variant.src.c_channel,
+        "T": channel,
         "CN": variant.src.channels,
         "LANES": lanes(variant),
-        "RUN_V": vector_name(variant.src.c_channel, lanes(variant)),
+        "RUN_V": vector_name(channel, lanes(variant)),
         "VECTORS": 1 if PATHS[variant.path].lanes else None,
         "FLIP_ROWS": int(axes.rows),
         "FLIP_COLS": int(axes.cols),

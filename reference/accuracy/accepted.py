@@ -22,7 +22,8 @@ def saturate(values: Array, dtype: DType) -> Array:
     if dtype.kind == "f":
         if dtype == np.float16 and values.dtype == np.longdouble:  # NumPy would round twice
             values = narrow(values, np.dtype(np.float64)).odd()
-        return values.astype(dtype)
+        with np.errstate(over="ignore"):  # a float saturates to infinity
+            return values.astype(dtype)
     low, high = limits(dtype)
     if values.dtype.kind in "iu":
         own_low, own_high = limits(values.dtype)

@@ -12,7 +12,7 @@ from clconform.reference.catalogue.forms import WITH_MASKS, forms
 from clconform.reference.depths import Array
 from clconform.reference.footprints import ELEMENT
 from clconform.reference.operation import Answer, Maths, Model, OpenCVCall, Operation
-from clconform.reference.pixels import signatures
+from clconform.reference.pixels import signatures, with_16f
 
 FAMILY = "arithmetic"
 
@@ -84,7 +84,7 @@ ABS = Operation(
     formula="abs(a)",
     model=exact_for_integers(abs),
     opencv=OpenCVCall("cv2.absdiff(a, (0.0, 0.0, 0.0, 0.0), dst)", guesses_scalars=True),
-    signatures=signatures(),
+    signatures=with_16f(signatures()),
     footprint=ELEMENT,
 )
 ABSOLUTE = (*ABSDIFF, ABS)

@@ -8,7 +8,7 @@ from clconform.reference.catalogue.forms import WITH_MASKS, forms
 from clconform.reference.depths import Array
 from clconform.reference.footprints import ELEMENT
 from clconform.reference.operation import Maths, Model, OpenCVCall, Operation
-from clconform.reference.pixels import signatures
+from clconform.reference.pixels import signatures, with_16f
 
 FAMILY = "bitwise"
 
@@ -44,7 +44,7 @@ OPERATIONS = [
             formula="~a",
             model=_on_bits(np.invert),
             opencv=OpenCVCall(f"cv2.bitwise_not(a, dst{', mask' if masked else ''})", guesses_scalars=masked),
-            signatures=signatures(),
+            signatures=with_16f(signatures()),
             masked=masked,
             footprint=ELEMENT,
             computes=False,

@@ -12,7 +12,7 @@ from clconform.reference.footprints import Mapped
 from clconform.reference.operands import Border, Operand, Params, Region, Role, Size
 from clconform.reference.operation import Maths, OpenCVCall, Operation
 from clconform.reference.params import SCALAR, Int
-from clconform.reference.pixels import signatures
+from clconform.reference.pixels import signatures, with_16f
 
 _WIDTHS = [(0, 1, 0, 7, 2, 19), (0, 0, 1, 9, 2, 3), (0, 1, 0, 8, 3, 37), (0, 0, 1, 11, 3, 1)]
 _SIDES = tuple(Int(side, edges, 0, 12) for side, edges in zip(Border._fields, _WIDTHS, strict=True))
@@ -48,7 +48,7 @@ def _borders(mode: str, picture: str) -> Iterator[Operation]:
             formula=f"{picture}, after the parent's own pixels" if reads_parent else picture,
             model=partial(_border, mode=mode),
             opencv=OpenCVCall(call, kernel="copyMakeBorder"),
-            signatures=signatures(),
+            signatures=with_16f(signatures()),
             operands=[Operand("a", reads_parent=reads_parent), Operand("dst", Role.OUT, _bordered_size)],
             params=_SIDES + value,
             footprint=Mapped(lambda row, col, rows, cols, params: (row - params["top"], col - params["left"])),

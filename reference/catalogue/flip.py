@@ -5,7 +5,7 @@ import numpy as np
 from clconform.reference.footprints import Mapped
 from clconform.reference.operands import Params
 from clconform.reference.operation import OpenCVCall, Operation
-from clconform.reference.pixels import signatures
+from clconform.reference.pixels import signatures, with_16f
 
 
 def _flip(name: str, formula: str, axes: tuple[int, ...], code: int) -> Operation:
@@ -18,7 +18,7 @@ def _flip(name: str, formula: str, axes: tuple[int, ...], code: int) -> Operatio
         formula=formula,
         model=lambda maths, a: np.flip(a, axes)[maths.rows],
         opencv=OpenCVCall(f"cv2.flip(a, {code}, dst)", kernel=r"arithm_flip_\w+"),
-        signatures=signatures(),
+        signatures=with_16f(signatures()),
         footprint=Mapped(origin),
         computes=False,
     )

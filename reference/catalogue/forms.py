@@ -9,7 +9,7 @@ from clconform.reference.depths import Array
 from clconform.reference.footprints import ELEMENT
 from clconform.reference.operation import Maths, Model, OpenCVCall, Operation
 from clconform.reference.params import SCALAR, Parameter
-from clconform.reference.pixels import signatures
+from clconform.reference.pixels import signatures, with_16f
 
 IMAGE_OR_SCALAR = ("", "_scalar")
 WITH_MASKS = ("", "_masked", "_scalar", "_scalar_masked")
@@ -42,7 +42,7 @@ def forms(
             formula=formula.format(b=operand),
             model=with_scalar if scalar else model,
             opencv=OpenCVCall(call, guesses_scalars=scalar, same_in_every_channel=scalar and same_in_every_channel),
-            signatures=signatures(sources=1 if scalar else 2, to_depth=to_depth),
+            signatures=with_16f(signatures(sources=1 if scalar else 2, to_depth=to_depth)),
             params=(SCALAR, *params) if scalar else params,
             masked=masked,
             footprint=ELEMENT,

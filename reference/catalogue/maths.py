@@ -14,7 +14,7 @@ from clconform.reference.depths import FLOAT_DEPTHS, USUAL_DEPTHS, Array
 from clconform.reference.footprints import ELEMENT
 from clconform.reference.operation import FIXED_ORDER, Maths, Model, Operation
 from clconform.reference.params import Parameter, Real
-from clconform.reference.pixels import signatures
+from clconform.reference.pixels import signatures, with_16f
 
 POWER = Real("power", edges=(2, 0.5, -1, 3, 2.5, 0, 1, -0.5, 7, -2, 10.3), low=-16, high=16)
 
@@ -93,13 +93,14 @@ def _record(
     destinations: int = 1,
     routine: str = "",
 ) -> Operation:
+    usual = signatures(depths, sources=sources, destinations=destinations)
     return Operation(
         name=name,
         family="maths",
         formula=formula,
         model=model,
         opencv=opencv,
-        signatures=signatures(depths, sources=sources, destinations=destinations),
+        signatures=with_16f(usual) if sources == 1 else usual,  # OpenCV has no polar coordinates in 16F
         params=params,
         footprint=ELEMENT,
         routine=routine or name,  # each maths function is a routine of its own in a driver

@@ -22,6 +22,12 @@ def _mixed_signatures(sources: int) -> list[Signature]:
 
 
 _TWO_SOURCES = labelled(_mixed_signatures(2))
+_TO_AND_FROM_16F = [
+    Signature((PixelType(source, channels),), (PixelType(destination, channels),), optional=True)
+    for depth in USUAL_DEPTHS
+    for source, destination in (("16F", depth), (depth, "16F"))
+    for channels in CHANNELS
+]
 
 
 def _mixed(name: str, formula: str, model: Model, opencv: str, *params: Parameter) -> Operation:
@@ -44,7 +50,7 @@ CONVERT = Operation(
     model=arithmetic.exact_for_integers(lambda a: a),
     # Python has no convertTo. Subtracting +0 changes no value, not even -0.
     opencv=OpenCVCall("cv2.subtract(a, cv2.bitwise_xor(a, a), dst, None, dtype)", kernel="KF OP_SUB"),
-    signatures=_mixed_signatures(1),
+    signatures=[*_mixed_signatures(1), *_TO_AND_FROM_16F],
     footprint=ELEMENT,
 )
 SUMS = (

@@ -10,7 +10,7 @@ from clconform.reference.depths import Array
 from clconform.reference.footprints import ELEMENT
 from clconform.reference.operation import FIXED_ORDER, Maths, Operation
 from clconform.reference.params import Real
-from clconform.reference.pixels import signatures
+from clconform.reference.pixels import signatures, with_16f
 
 FAMILY = "product"
 SCALE = Real("scale")
@@ -85,7 +85,7 @@ RECIPROCAL = Operation(
     model=lambda maths, a, scale: divide(maths, np.array([scale]), a),
     # Without the keywords, Python picks the form that divides a scalar by an image.
     opencv="cv2.divide(scale=scale, src2=a, dst=dst)",
-    signatures=signatures(),
+    signatures=with_16f(signatures()),
     params=(SCALE,),
     footprint=ELEMENT,
 )
@@ -95,7 +95,7 @@ ADD_WEIGHTED = Operation(
     formula="a * alpha + b * beta + gamma",
     model=add_weighted,
     opencv="cv2.addWeighted(a, alpha, b, beta, gamma, dst)",
-    signatures=signatures(sources=2),
+    signatures=with_16f(signatures(sources=2)),
     params=(ALPHA, BETA, GAMMA),
     footprint=ELEMENT,
 )
@@ -105,7 +105,7 @@ SCALE_ADD = Operation(
     formula="a * alpha + b",
     model=lambda maths, a, b, alpha: maths(a) * alpha + maths(b),
     opencv="cv2.scaleAdd(a, alpha, b, dst)",
-    signatures=signatures(sources=2),
+    signatures=with_16f(signatures(sources=2)),
     params=(ALPHA,),
     footprint=ELEMENT,
 )
@@ -115,7 +115,7 @@ CONVERT_SCALE_ABS = Operation(
     formula="abs(a * alpha + beta), as 8U",
     model=lambda maths, a, alpha, beta: abs(maths(a) * alpha + beta),
     opencv="cv2.convertScaleAbs(a, dst, alpha, beta)",
-    signatures=signatures(to_depth="8U"),
+    signatures=with_16f(signatures(to_depth="8U")),
     params=(ALPHA, BETA),
     footprint=ELEMENT,
 )

@@ -53,7 +53,7 @@ def test_each_profile_holds_the_one_before_and_qualify_builds_all_alone():
 
 
 def test_a_selection_runs_every_matching_type():
-    assert len({test.variant.signature for test in planned("quick", "add")}) == 28
+    assert len({test.variant.signature for test in planned("quick", "add")}) == 32
 
 
 def test_shards_split_the_plan_into_whole_batches():

@@ -10,7 +10,7 @@ from clconform.reference.allowances.allowance import Allowance, Claim, Gap
 from clconform.reference.allowances.opencv_cpu.reruns import SINGLE
 from clconform.reference.allowances.releases import BEFORE_5_1, SINCE_5_1
 from clconform.reference.catalogue.maths import EXP, LOG, POW
-from clconform.reference.depths import FLOAT_DEPTHS, Array
+from clconform.reference.depths import FLOAT_DEPTHS, Array, DType
 from clconform.reference.operands import Params
 
 # The relative error of the table-driven exp, by item size. These are measured, then rounded up.
@@ -73,14 +73,19 @@ def _is_fractional(params: Params) -> bool:
     return not float(params["power"]).is_integer()
 
 
+def _pow_precision(a: Array) -> DType:
+    return a.dtype if a.dtype == np.float64 else SINGLE
+
+
 def _pow_by_exp_and_log(claim: Claim, own_error: float) -> Array | bool:
     """`own_error` is the relative error of OpenCV's exp and log."""
     if not _is_fractional(claim.params):
         return False
     [a], actual = claim.sources, claim.actual
-    work = a.dtype if a.dtype.kind == "f" else SINGLE
+    work = _pow_precision(a)
     info = np.finfo(work)
-    exponent = claim.params["power"] * _log_of_fields(a.astype(work))
+    power = float(np.float16(claim.params["power"])) if a.dtype == np.float16 else claim.params["power"]
+    exponent = power * _log_of_fields(a.astype(work))
     # An absolute error in the exponent is a relative one in the result. Two ULP are for the product and
     # for this calculation.
     error = own_error + np.abs(exponent) * (own_error + 2 * float(info.eps))
@@ -89,13 +94,15 @@ def _pow_by_exp_and_log(claim: Claim, own_error: float) -> Array | bool:
     high = np.where(high > info.max / _POLYNOMIAL_FACTOR, np.inf, high)
     if a.dtype.kind != "f":
         low, high = saturate(np.minimum(low, 2**31 - 128), a.dtype), saturate(high, a.dtype)
+    elif a.dtype != work:
+        low, high = saturate(low, a.dtype), saturate(high, a.dtype)
     found: Array = (actual >= low) & (actual <= high)
     return found
 
 
 def _pow_by_polynomials(claim: Claim) -> Array | bool:
     [a] = claim.sources
-    eps = float(np.finfo(a.dtype if a.dtype.kind == "f" else SINGLE).eps)
+    eps = float(np.finfo(_pow_precision(a)).eps)
     return (a > 0) & np.isfinite(a) & _pow_by_exp_and_log(claim, 2 * eps)
 
 
@@ -222,13 +229,13 @@ EXPONENTIALS = [
         name="pow-by-sqrt",
         reason="Powers of 0.5 and -0.5 use sqrt, which differs from pow at -0 and -infinity.",
         operations=(POW,),
-        depths=FLOAT_DEPTHS,
+        depths=("16F", *FLOAT_DEPTHS),
         excuses=_pow_by_sqrt,
     ),
     Allowance(
         name="pow-by-exp-log",
         reason="A fractional power is exp(power * log(a)), in single precision for integers, which "
-        "multiplies the error of log by the size of that product.",
+        "multiplies the error of log by the size of that product. For 16F the power is rounded to 16F first.",
         operations=(POW,),
         versions=SINCE_5_1,
         excuses=_pow_by_polynomials,

@@ -39,8 +39,9 @@ def _clamped_to_unsigned(claim: Claim) -> Array | bool:
 
 
 def _first_channel_for_all(claim: Claim) -> Array:
-    scalar = claim.params["scalar"]
-    return claim.accepted_with(scalar=scalar[:1] * len(scalar))
+    a, scalar = claim.operands
+    first = np.full_like(scalar, scalar[0])
+    return claim.accepted_with(scalar=saturate(first, a.dtype) if a.dtype == np.float16 else first)
 
 
 def _nan_is_not_unequal(claim: Claim) -> Array:
@@ -83,7 +84,7 @@ SCALARS = [
         name="absdiff-minus-zero",
         reason="Outside the vector code, absdiff(0, -0) is computed as -0 - 0.",
         operations=arithmetic.ABSOLUTE,
-        depths=("32F", "64F"),
+        depths=("16F", "32F", "64F"),
         versions=SINCE_5_1,
         excuses=lambda claim: (claim.actual == 0) & (claim.accepted.best == 0),
     ),
@@ -98,7 +99,7 @@ SCALARS = [
         name="nan-not-unequal",
         reason="The vector code tests `a != b` with an ordered comparison, which is false for NaN.",
         operations=compare.BY_RELATION["ne"],
-        depths=("32F", "64F"),
+        depths=("16F", "32F", "64F"),
         versions=BEFORE_5_1,
         excuses=_nan_is_not_unequal,
     ),
