@@ -75,6 +75,10 @@ class OpenCVCall:
     assumes_whole_pixels: bool = False
     # OpenCV promises only to use a scalar that is the same in every channel.
     same_in_every_channel: bool = False
+    # It returns numbers, in tuples or arrays. They fill the destinations in order, and any more are dropped.
+    gives_values: bool = False
+    # The same call with its optional arguments left out, if it has any but the destinations.
+    short: str = ""
     # Its OpenCL path compiles a program for each set of parameters, so a test can afford only a few.
     compiles_params: bool = False
 

@@ -5,7 +5,9 @@ from typing import Literal, NamedTuple
 
 from clconform.reference.depths import Array
 
-DiagnosticKind = Literal["invalid access", "data race", "unset memory", "changed a source", "refused the case"]
+DiagnosticKind = Literal[
+    "invalid access", "data race", "unset memory", "changed a source", "refused the case", "wrong type or size"
+]
 
 
 class Diagnostic(NamedTuple):

@@ -9,6 +9,7 @@ from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.output import Output
 from clconform.harness.devices.process import Process, library_environment, open_device
 from clconform.harness.devices.protocol import Region
+from clconform.harness.opencv.calls import ChosenCall, chosen_call
 from clconform.harness.opencv.protocol import BUILD_FAILED_STATUS, Call, Outcome
 from clconform.reference.depths import DEPTHS
 from clconform.reports.errors import CannotRun
@@ -22,7 +23,7 @@ def looks_like_scalar(case: Case) -> bool:
     return bool(call and call.guesses_scalars) and case.src.rows * case.src.cols <= 4
 
 
-def _call(case: Case, regions: list[Region]) -> Call:
+def _call(case: Case, regions: list[Region], chosen: ChosenCall) -> Call:
     images, rois = {}, {}
     for image, (operand, pixel) in zip(case.images, case.variant.operands, strict=True):
         if operand.reads_parent:
@@ -38,7 +39,7 @@ def _call(case: Case, regions: list[Region]) -> Call:
     whole_pixels = call and call.assumes_whole_pixels
     copy = any(image.planar or (whole_pixels and image.step % image.type.size) for image in case.images)
     destinations = [image.name for image in case.destinations]
-    return Call(regions, images, destinations, rois, params, copy, looks_like_scalar(case))
+    return Call(*chosen, regions, images, destinations, rois, params, copy, looks_like_scalar(case))
 
 
 class OpenCVProcess(Process):
@@ -66,12 +67,12 @@ class OpenCVProcess(Process):
 
     def run(self, cases: Sequence[Case], timeout: float) -> list[tuple[Output, Outcome]]:
         layout = self.arena.pack([[buffer.data for buffer in case.buffers] for case in cases])
-        calls = [_call(case, regions) for case, regions in zip(cases, layout, strict=True)]
-        method, variant = "on_device" if self.found else "on_cpu", cases[0].variant
-        expression = variant.operation.opencv_expression(variant.signature, variant.choices)
+        chosen = [chosen_call(case, may_leave_out=self.found is not None) for case in cases]
+        calls = list(map(_call, cases, layout, chosen))
+        method = "on_device" if self.found else "on_cpu"
         limit = timeout * max(1, self.arena.used / 2**26)
         try:
-            answers = self.start().call(method, expression, calls, timeout=limit)
+            answers = self.start().call(method, calls, timeout=limit)
         except Died as death:
             if death.exit_status == BUILD_FAILED_STATUS:
                 raise Died("build-error", death.detail.partition("\n")[2]) from None

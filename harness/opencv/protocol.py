@@ -24,6 +24,8 @@ class MatrixView(NamedTuple):
 class Call(NamedTuple):
     """One case for OpenCV."""
 
+    expression: str
+    gives: str  # see Gives in the saved case
     regions: list[Region]
     # The sources, then the destinations. Plain tuples of a MatrixView's fields are much quicker to send.
     images: dict[str, tuple[Any, ...]]
@@ -40,3 +42,4 @@ class Outcome(NamedTuple):
 
     error: str = ""
     kernels: tuple[str, ...] = ()  # the OpenCL kernels that it launched
+    misfit: str = ""  # how an image that it made differs from the destination

@@ -23,7 +23,23 @@ def _compiled(expression: str) -> CodeType:
     return compile(expression, "<operation>", "eval")
 
 
-def _evaluate(expression: str, call: Call, images: dict[str, Any]) -> dict[str, Any]:
+def _numbers(result: Any) -> list[float]:
+    if isinstance(result, tuple):
+        return [number for part in result for number in _numbers(part)]
+    return list(np.ravel(result.get() if isinstance(result, cv2.UMat) else result))
+
+
+def _as_images(result: Any, call: Call) -> tuple[Array, ...]:
+    """Deals the numbers in a result out to the destinations."""
+    numbers, images = np.array(_numbers(result), np.float64), []
+    for view in (MatrixView(*call.images[name]) for name in call.destinations):
+        own, numbers = np.split(numbers, [view.rows * view.cols * view.channels])
+        with np.errstate(all="ignore"):
+            images.append(own.astype(view.dtype).reshape(view.rows, view.cols, view.channels))
+    return tuple(images)
+
+
+def _evaluate(call: Call, images: dict[str, Any]) -> dict[str, Any]:
     """Returns the results by destination name. They are the destinations, unless OpenCV made new ones."""
     names = {"cv2": cv2, **images, **call.params}
     for name, (rows, cols) in call.rois.items():
@@ -32,7 +48,9 @@ def _evaluate(expression: str, call: Call, images: dict[str, Any]) -> dict[str, 
         own = cv2.UMat(parent.get() if isinstance(parent, cv2.UMat) else np.ascontiguousarray(parent))
         names[name] = cv2.UMat(own, rows, cols)
     # The expression is code from an Operation, never from a saved case.
-    results = eval(_compiled(expression), names)
+    results = eval(_compiled(call.expression), names)
+    if call.gives == "values":
+        results = _as_images(results, call)
     return dict(zip(call.destinations, results if isinstance(results, tuple) else (results,), strict=True))
 
 
@@ -41,6 +59,16 @@ def _view(memory: memoryview, call: Call, matrix: tuple[Any, ...]) -> Array:
     size = np.dtype(dtype).itemsize
     strides = (step, size, rows * step) if planar else (step, size * channels, size)
     return np.ndarray((rows, cols, channels), dtype, memory, call.regions[buffer][0] + offset, strides)
+
+
+def _keep(result: Any, name: str, destination: Array) -> str:
+    """Copies an image that OpenCV made into its destination, or else says why it does not fit."""
+    pixels = np.atleast_3d(result.get() if isinstance(result, cv2.UMat) else result)
+    if (pixels.dtype, pixels.shape) != (destination.dtype, destination.shape):
+        got, wanted = (f"{each.dtype} of shape {each.shape}" for each in (pixels, destination))
+        return f"with optional arguments left out, {name} is {got}, not {wanted}"
+    destination[:] = pixels
+    return ""
 
 
 class OpenCVService:
@@ -53,22 +81,22 @@ class OpenCVService:
     def version(self) -> str:
         return str(cv2.__version__)
 
-    def on_cpu(self, expression: str, calls: list[Call]) -> list[Outcome]:
+    def on_cpu(self, calls: list[Call]) -> list[Outcome]:
         cv2.ocl.setUseOpenCL(False)
         memory, outcomes = self._shared.view(), []
         for call in calls:
             try:
-                self._call_on_cpu(expression, call, {n: _view(memory, call, m) for n, m in call.images.items()})
+                self._call_on_cpu(call, {n: _view(memory, call, m) for n, m in call.images.items()})
                 outcomes.append(Outcome())
             except Exception as error:
                 outcomes.append(Outcome(f"{type(error).__name__}: {error}".strip()))
         return outcomes
 
-    def _call_on_cpu(self, expression: str, call: Call, views: dict[str, Array]) -> None:
+    def _call_on_cpu(self, call: Call, views: dict[str, Array]) -> None:
         images = {name: np.tile(view, (1, 5, 1)) for name, view in views.items()} if call.widen else views
         if call.copy:
             images = {name: image.copy() for name, image in images.items()}
-        for name, result in _evaluate(expression, call, images).items():
+        for name, result in _evaluate(call, images).items():
             if result is not views[name]:
                 pixels = result.get() if isinstance(result, cv2.UMat) else result
                 np.copyto(views[name], pixels.reshape(images[name].shape)[:, : views[name].shape[1]], casting="no")
@@ -79,13 +107,13 @@ class OpenCVService:
         attach(library, bundled, index)
         self._watcher = Watcher()
 
-    def on_device(self, expression: str, calls: list[Call]) -> list[tuple[Outcome, Findings]]:
+    def on_device(self, calls: list[Call]) -> list[tuple[Outcome, Findings]]:
         """Returns each call's outcome and what Oclgrind reported during it."""
         memory, answers = self._shared.view(), []
         for call in calls:
             take_printed()
             try:
-                outcome = self._call_on_device(expression, call, memory)
+                outcome = self._call_on_device(call, memory)
             except cv2.error as error:
                 if error.code in (cv2.Error.OpenCLApiCallError, cv2.Error.StsNoMem):
                     lacking = error.code == cv2.Error.StsNoMem or re.search(_NO_ROOM, str(error))
@@ -97,9 +125,11 @@ class OpenCVService:
             answers.append((outcome, read_findings(take_printed())))
         return answers
 
-    def _call_on_device(self, expression: str, call: Call, memory: memoryview) -> Outcome:
+    def _call_on_device(self, call: Call, memory: memoryview) -> Outcome:
         hosts, parents, images = {}, {}, {}
         for name, (buffer, offset, step, rows, cols, channels, dtype, _) in call.images.items():
+            if call.gives != "nothing" and name in call.destinations:
+                continue
             pixel = np.dtype(dtype).itemsize * channels
             if buffer not in parents:
                 whole = MatrixView(buffer, 0, step, call.regions[buffer][1] // step, step // pixel, channels, dtype)
@@ -108,10 +138,13 @@ class OpenCVService:
             top, left = offset // step, offset % step // pixel
             images[name] = cv2.UMat(parents[buffer], (top, top + rows), (left, left + cols))
         self._watcher.launches.clear()
-        results = _evaluate(expression, call, images)
+        results = _evaluate(call, images)
         kernels = self._watcher.kernels
         for buffer, parent in parents.items():
             hosts[buffer][:] = parent.get().reshape(hosts[buffer].shape)
+        if call.gives != "nothing":
+            misfits = [_keep(result, name, _view(memory, call, call.images[name])) for name, result in results.items()]
+            return Outcome(kernels=kernels, misfit="\n".join(filter(None, misfits)))
         if kernels and any(
             result.handle(cv2.ACCESS_READ) != images[name].handle(cv2.ACCESS_READ) for name, result in results.items()
         ):

@@ -10,7 +10,7 @@ from clconform.harness.bindings.subject import Member, Subject, Unsupported
 from clconform.harness.cases.case import Case
 from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.variant import Variant
-from clconform.harness.devices.output import Declined, Output
+from clconform.harness.devices.output import Declined, Diagnostic, Output
 from clconform.harness.opencv.process import OpenCVProcess, looks_like_scalar
 from clconform.harness.opencv.protocol import Outcome
 from clconform.reference.allowances.documented import DOCUMENTED
@@ -53,6 +53,8 @@ class OpenCVRunner:
             else:
                 output, outcome = next(answers)
                 output.declined = declined(self.call, outcome)
+                if outcome.misfit:
+                    output.diagnostics = [*output.diagnostics, Diagnostic("wrong type or size", outcome.misfit)]
             outputs.append(output)
         return outputs
 

@@ -11,6 +11,7 @@ from clconform.harness.cases.parameters import context_for
 from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.invocation import Invocation, Source
 from clconform.harness.devices.protocol import Enqueue, ImageObject, Local, PackedArgument, Sampler, Table
+from clconform.harness.opencv.calls import chosen_call
 from clconform.harness.run.checker import Observation
 from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.depths import Array
@@ -40,7 +41,7 @@ def with_case(blank: SavedCase, observation: Observation, invocation: Invocation
     operation = case.variant.operation
     views = [_view(image, operand) for image, (operand, _) in zip(case.images, case.variant.operands, strict=True)]
     inputs, outputs = len(case.inputs), len(case.destinations)
-    by_opencv = blank.target.lower() == "opencv"
+    call = chosen_call(case, may_leave_out=True) if blank.target.lower() == "opencv" else None
     return structs.replace(
         blank,
         params={param.name: param.stored(case.params[param.name]) for param in operation.params},
@@ -53,7 +54,8 @@ def with_case(blank: SavedCase, observation: Observation, invocation: Invocation
         expected=[_expected(bands) for bands in zip(*(band.answers.accepted for band in expectation), strict=True)],
         after=[_pack(buffer) for buffer in output.buffers] if output else [],
         kernel=stored_invocation(invocation.source, invocation.launches) if invocation else None,
-        opencv_call=operation.opencv_expression(case.variant.signature, case.variant.choices) if by_opencv else None,
+        opencv_call=call.expression if call else None,
+        opencv_gives=call.gives if call else "nothing",
     )
 
 

@@ -158,12 +158,15 @@ _OPENCV_KERNELS = r"(RGB|Gray|YUV|YCrCb)2\w+"
 
 
 def _record(name: str, formula: str, model: Model, code: str, channels: Sequence[int], to: int) -> Operation:
+    call = f"cv2.cvtColor(a, cv2.COLOR_{code}"
+    # The channel count can be left out unless it is all that asks for an alpha channel.
+    short = f"{call})" if to < 4 or code.endswith("A") else ""
     return Operation(
         name=name,
         family="colour",
         formula=formula,
         model=model,
-        opencv=OpenCVCall(f"cv2.cvtColor(a, cv2.COLOR_{code}, dst, {to})", _OPENCV_KERNELS),
+        opencv=OpenCVCall(f"{call}, dst, {to})", _OPENCV_KERNELS, short=short),
         signatures=signatures(COLOUR_DEPTHS, channels, to_channels=to),
         footprint=PIXEL,
     )

@@ -31,6 +31,7 @@ class Fault(StrEnum):
     UNSET_MEMORY = "unset memory"
     SOURCE = "changed a source"
     MASKED_OFF = "wrote a masked-off pixel"
+    WRONG_SHAPE = "wrong type or size"  # of an image that OpenCV made itself
     NEVER_WRITTEN = "never written"
     WRONG_VALUE = "wrong value"
 

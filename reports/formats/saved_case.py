@@ -8,6 +8,8 @@ from msgspec import Meta, Struct
 CASE_VERSION = 2
 MAX_BUFFER_BYTES = 2**31 - 1  # offsets and steps are 32-bit kernel arguments
 
+# What an OpenCV call returns that counts: nothing if it fills the destinations, else images or numbers for them.
+Gives = Literal["nothing", "images", "values"]
 Count = Annotated[int, Meta(ge=0)]
 Extent = Annotated[int, Meta(ge=0, le=MAX_BUFFER_BYTES)]
 
@@ -179,5 +181,6 @@ class SavedCase(Record, kw_only=True):
     after: list[Packed] = []  # the buffers as the device left them; empty if it died
     kernel: SavedInvocation | None = None
     opencv_call: str | None = None  # for the opencv target; shown and put in scripts, never run from a file
+    opencv_gives: Gives = "nothing"
     kernel_file: KernelFile | None = None
     allow: list[str] = []
