@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from clconform.harness.bindings.session import DeviceSession
 from clconform.harness.cases.case import Case, Image
 from clconform.harness.cases.limits import Limits
-from clconform.harness.devices.child import START_LIMIT, AllocationFailed, Child
+from clconform.harness.devices.child import START_LIMIT, AllocationFailed, Child, Died
 from clconform.harness.devices.output import Declined, Output
 from clconform.harness.devices.process import Process, TooLarge, library_environment, open_device
 from clconform.harness.devices.protocol import Refusal, Region
 from clconform.harness.host.protocol import Call, Identity, Outcome, PackedImage
-from clconform.harness.oracles.function import with_input
+from clconform.harness.oracles.blame import with_input
 from clconform.reports.errors import CannotRun
 
 _SERVICE = "clconform.harness.host.service"
@@ -29,7 +31,7 @@ class HostProcess(Process):
         return open_device(_SERVICE, self._found, library_environment(self._found))
 
 
-def _call(case: Case, regions: list[Region]) -> Call:
+def _as_call(case: Case, regions: list[Region]) -> Call:
     def packed(image: Image) -> PackedImage:
         shape = image.rows, image.cols, image.type.channels
         return PackedImage(regions[image.buffer.number][0], shape, image.type.dtype.str)
@@ -53,22 +55,31 @@ class HostRunner:
         return None
 
     def run(self, cases: Sequence[Case], timeout: float) -> list[Output]:
-        arena, child = self.process.arena, self.process.start()
-        layout = arena.pack([[buffer.data for buffer in case.buffers] for case in cases])
+        outcomes, layout = self._call(cases, timeout)
+        if error := outcomes[-1].error:
+            raise with_input(error, cases[len(outcomes) - 1], partial(self._works, timeout))
+        outputs = [self.process.arena.unpack(regions) for regions in layout]
+        for output, outcome in zip(outputs, outcomes, strict=True):
+            (output.diagnostics, output.unsupported), output.declined = outcome.findings, self._declined(outcome)
+        return outputs
+
+    def _works(self, timeout: float, case: Case) -> bool:
+        with suppress(Died):
+            [outcome], _ = self._call([case], timeout)
+            return not outcome.error
+        return False
+
+    def _call(self, cases: Sequence[Case], timeout: float) -> tuple[list[Outcome], list[list[Region]]]:
+        child = self.process.start()
+        layout = self.process.arena.pack([[buffer.data for buffer in case.buffers] for case in cases])
         limits = [timeout * max(1, case.size / _USUAL_BYTES) + _COMPILE_SECONDS for case in cases]
         try:
             child.call("load", self.identity, timeout=START_LIMIT)
-            outcomes: list[Outcome] = child.call("run", self.identity, list(map(_call, cases, layout)), timeout=limits)
+            return child.call("run", self.identity, list(map(_as_call, cases, layout)), timeout=limits), layout
         except Refusal as refusal:
             raise CannotRun(refusal.text) from None
         except AllocationFailed as failure:
             raise TooLarge(f"there is no room for the case: {failure.detail}") from None
-        if error := outcomes[-1].error:
-            raise with_input(error, cases[len(outcomes) - 1])
-        outputs = [arena.unpack(regions) for regions in layout]
-        for output, outcome in zip(outputs, outcomes, strict=True):
-            (output.diagnostics, output.unsupported), output.declined = outcome.findings, self._declined(outcome)
-        return outputs
 
     def _declined(self, outcome: Outcome) -> Declined | None:
         if any(re.fullmatch(self.kernel, name) for name in outcome.kernels):

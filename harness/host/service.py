@@ -13,7 +13,7 @@ from clconform.harness.devices.serve import SharedMemory, serve, take_printed
 from clconform.harness.devices.watching import Watcher, only_device
 from clconform.harness.host.protocol import Call, Identity, Outcome, PackedImage
 from clconform.harness.host.subject import HostFunction
-from clconform.harness.oracles.returned import Misfit, as_images
+from clconform.harness.oracles.returned import as_images
 from clconform.harness.plan.target import subjects_in_file
 from clconform.harness.users_code import users_code
 from clconform.reference.depths import Array
@@ -82,8 +82,6 @@ class HostService:
             self._call(subject, call)
         except CannotRun as error:
             return str(error)
-        except Misfit as misfit:
-            return f"{subject.title} returned {misfit}"
         return ""
 
     def _call(self, subject: HostFunction, call: Call) -> None:
@@ -93,7 +91,7 @@ class HostService:
         keywords = call.params | ({"mask": given[-1]} if call.mask else {})
         keywords |= {"queue": self._queue} if subject.takes_queue else {}
         returned = users_code(subject.title, partial(subject.function, *given[: len(call.sources)], **keywords))
-        results = as_images(returned, [image.shape for image in call.destinations])
+        results = as_images(subject.title, returned, [image.shape for image in call.destinations])
         self._queue.finish()
         selected = self._view(call.mask) != 0 if call.mask else True
         for image, pixels in zip(inputs, given, strict=True):
@@ -103,7 +101,7 @@ class HostService:
         for image, pixels in zip(call.destinations, results, strict=True):
             # Converting the result here could hide a fault, or make one.
             if pixels.dtype != image.dtype:
-                raise Misfit(f"{pixels.dtype}, but the destination holds {np.dtype(image.dtype)}")
+                raise CannotRun(f"{subject.title} returned {pixels.dtype}, not {np.dtype(image.dtype)}")
             np.copyto(self._view(image), pixels, where=selected)
 
 

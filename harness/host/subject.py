@@ -16,7 +16,7 @@ from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.variant import Variant
 from clconform.harness.host.protocol import Identity
 from clconform.harness.host.runner import HostProcess, HostRunner
-from clconform.harness.oracles.function import Function, function_title, require_callable_with
+from clconform.harness.oracles.blame import Function, function_title, require_callable_with
 from clconform.harness.users_code import users_code
 from clconform.reference.operands import Operand, Values
 from clconform.reference.operation import Operation

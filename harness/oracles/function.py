@@ -1,55 +1,27 @@
 """The oracle that asks a user's plain Python function."""
 
-import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from clconform.harness.cases.case import Case, describe_case
+from clconform.harness.cases.case import Case
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.variant import Variant
+from clconform.harness.oracles.blame import Function, function_title, require_callable_with, with_input
 from clconform.harness.oracles.cost import Cost
 from clconform.harness.oracles.expectation import Expectation
 from clconform.harness.oracles.model import model_sources
 from clconform.harness.oracles.reference import Reference
-from clconform.harness.oracles.returned import Misfit, as_images
+from clconform.harness.oracles.returned import as_images
 from clconform.harness.oracles.tolerance import Tolerance
 from clconform.harness.users_code import users_code
 from clconform.reference.accuracy.accepted import saturate
 from clconform.reference.depths import Array, DType
 from clconform.reference.operation import Maths
 from clconform.reports.errors import CannotRun
-
-Function = Callable[..., object]
-
-_TINY = 16
-_TINY_HINT = "If it needs larger images, state the least: --least-size COLSxROWS, or least_size=(rows, cols) in Python."
-
-
-def function_title(function: Function) -> str:
-    """As in `mine.py:blur`. It holds no folder or address, and so is the same on every machine."""
-    function = function.func if isinstance(function, partial) else inspect.unwrap(function)
-    name, code = getattr(function, "__name__", type(function).__name__), getattr(function, "__code__", None)
-    return f"{Path(code.co_filename).name}:{name}" if code else name
-
-
-def require_callable_with(what: str, function: Function, sources: Sequence[str], keywords: Sequence[str]) -> None:
-    with suppress(ValueError):  # a compiled function may not say what it takes
-        try:
-            inspect.signature(function).bind(*sources, **dict.fromkeys(keywords))
-        except TypeError as error:
-            call = ", ".join([*sources, *(f"{name}=..." for name in keywords)])
-            raise CannotRun(f"{what} is called with ({call}), which it does not take: {error}") from None
-
-
-def with_input(problem: str, case: Case) -> CannotRun:
-    """The error for a user's function that went wrong on this case."""
-    is_tiny = min(case.src.rows, case.src.cols) < _TINY
-    return CannotRun("\n".join([problem, "on this input:", describe_case(case), *[_TINY_HINT] * is_tiny]))
 
 
 class FunctionOracle(Reference):
@@ -72,17 +44,23 @@ class FunctionOracle(Reference):
         return self._cost.refusal(recipe, memory, ran_before)
 
     def _answers(self, case: Case) -> list[Array]:
+        try:
+            return self._call(case)
+        except CannotRun as error:
+            raise with_input(str(error), case, self._works) from None
+
+    def _works(self, case: Case) -> bool:
+        with suppress(CannotRun):
+            return bool(self._call(case))
+        return False
+
+    def _call(self, case: Case) -> list[Array]:
         # The function gets copies, and so may change them.
         sources = [each.copy() if isinstance(each, np.ndarray) else deepcopy(each) for each in model_sources(case)]
         call = partial(self._function, *sources, **deepcopy(dict(case.params)))
         shapes = [(image.rows, image.cols, image.type.channels) for image in case.destinations]
         with np.errstate(all="ignore"):
-            try:
-                images = as_images(users_code(self._what, call), shapes)
-            except CannotRun as error:
-                raise with_input(str(error), case) from None
-            except Misfit as misfit:
-                raise with_input(f"{self._what} returned {misfit}", case) from None
+            images = as_images(self._what, users_code(self._what, call), shapes)
             return [_stored(each, image.type.dtype) for each, image in zip(images, case.destinations, strict=True)]
 
 
