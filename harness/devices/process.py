@@ -82,9 +82,8 @@ def library_environment(found: Found) -> dict[str, str]:
     """For a child in which another library builds and launches the kernels."""
     fingerprint = f"-DCLCONFORM_BUILD_{found.record.build_id}"
     return {
-        # These two caches are keyed on a version string, which new builds of a driver keep.
-        "OPENCV_OPENCL_CACHE_ENABLE": "0",
-        "PYOPENCL_NO_CACHE": "1",
+        "OPENCV_OPENCL_CACHE_ENABLE": "0",  # it is keyed on a version string, which new builds keep
+        # The caches of pyopencl and of drivers are keyed on the build options too.
         "OPENCV_OPENCL_BUILD_EXTRA_OPTIONS": fingerprint,
         "PYOPENCL_BUILD_OPTIONS": f"{os.environ.get('PYOPENCL_BUILD_OPTIONS', '')} {fingerprint}",
         # Libraries leave work-group shapes to the driver, and PoCL would compile for each image size.
