@@ -1,5 +1,7 @@
 """Each documented allowance excuses what it names, and not the wrong answer next to it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support import check
@@ -26,6 +28,7 @@ def verdict(test_id, sources, result, output=0, **params):
     types = maths.signature
     images = [np.array(x, t.dtype, ndmin=3) for x, t in zip(sources, types.sources, strict=True)]
     actual = np.array(result, types.destinations[output].dtype, ndmin=3)
+    maths = replace(maths, size=actual.shape[:2])
     accepted = operation.accepted(maths, images, params)[output]
     claim = Claim(operation, maths, images, params, output, accepted, actual)
     right = accepted.contains(actual)
@@ -36,6 +39,16 @@ def verdict(test_id, sources, result, output=0, **params):
     return helpful[0].name if helpful else "wrong"
 
 
+def shifted(by):
+    return {"matrix": np.array([[1, 0, by], [0, 1, 0]]), "border": "replicate", "scalar": (0,)}
+
+
+def row(*values):
+    return [[[value] for value in values]]
+
+
+# A source whose second pixel lies under the first of 1200 by 1/1200 of itself.
+SLIVER = row(0, 1200, *[0] * 1199)
 LEFT_BORDER = {"top": 0, "bottom": 0, "left": 1, "right": 0, "scalar": (3e9,)}
 EXAMPLES = [
     ("add-32SC1", [MAX, 1], MIN, {}, "32s-overflow"),
@@ -89,6 +102,20 @@ EXAMPLES = [
     ("rgb2gray-8UC3", [[0, 0, 7]], 0, {}, "wrong"),  # 0.798, truncated
     ("bgr2gray-8UC3", [[0, 0, 250]], 29, {}, "wrong"),
     ("yuv2bgra-8UC3", [[128, 128, 128]], [128, 128, 128, 254], {}, "wrong"),
+    ("bgr2hsv-8UC3", [[166, 120, 21]], [99, 223, 166], {}, "hsv-reciprocals"),  # 99.52
+    ("bgr2hsv-8UC3", [[166, 119, 21]], [99, 223, 166], {}, "wrong"),  # 99.72
+    ("bgr2hsv-32FC3", [[0, 0, 0.06]], [0, 0.99999803, 0.06], {}, "hsv-epsilon"),
+    ("bgr2hsv-32FC3", [[0, 0, 0.06]], [0, 0.99999, 0.06], {}, "wrong"),
+    ("resize_linear-8UC1", [row(250, 251)], row(250, 251, 251, 251, 251, 251), {}, "wrong"),
+    ("resize_linear-8UC1", [row(250, 251)], row(250, 250, 251, 251, 251, 251), {}, "resize-weights"),
+    ("resize_linear-64FC1", [row(1, 1)], row(1 + 1e-7), {}, "single-precision-weights"),
+    ("resize_linear-64FC1", [row(1, 1)], row(1 + 1e-5), {}, "wrong"),
+    ("resize_area-16UC1", [SLIVER], row(0, 1198, *[0] * 1198), {}, "area-slivers"),
+    ("resize_area-16UC1", [SLIVER], row(4, 1198, *[0] * 1198), {}, "wrong"),
+    ("warp_affine_nearest-8UC1", [row(1, 2)], row(2), shifted(0.4995), "warp-coordinates"),
+    ("warp_affine_nearest-8UC1", [row(1, 2)], row(2), shifted(0.498), "wrong"),
+    ("warp_affine_linear-16SC1", [row(0, 6400)], row(0), shifted(1 / 65), "warp-weights"),
+    ("warp_affine_linear-16SC1", [row(0, 6400)], row(0), shifted(1 / 25), "wrong"),
 ]
 
 

@@ -28,12 +28,10 @@ from tests.reference.helpers import signature_for
 u8, s16, s32, f32, f64 = np.uint8, np.int16, np.int32, np.float32, np.float64
 MAX, MIN = 2**31 - 1, -(2**31)
 TIME_LIMIT = 120
-# These have no example below. The quick plan must show that each is needed.
-BESIDE_RECORDS = [*gathered("CPU_ALLOWANCES"), *gathered("CPU_GAPS")]
 
 
 class Example(NamedTuple):
-    """One row, filled with one value for each source."""
+    """One row, filled with one value, or a pattern of them, for each source."""
 
     operation: str
     values: list
@@ -46,13 +44,19 @@ class Example(NamedTuple):
     def prepared(self):
         channels = len(self.params.get("scalar", [0]))
         signature = signature_for(self.operation, [value.dtype for value in self.values], channels, self.to)
-        variant = Variant(CATALOGUE[self.operation], signature)
+        fixed = tuple((name, value) for name, value in self.params.items() if isinstance(value, str))
+        variant = Variant(CATALOGUE[self.operation], signature, fixed=fixed)
         alias = (len(self.values), self.source) if self.in_place else None
         geometry = Geometry(1, self.cols, (Margins(),) * len(variant.operands), alias)
-        inputs = [np.full((1, self.cols, channels), value) for value in self.values]
+        inputs = [np.resize(value, (1, self.params.get("src_cols", self.cols), channels)) for value in self.values]
         case = Recipe(variant, Limits(), geometry, self.params, inputs).case()
         [expectation] = ModelOracle(Maths.of(signature, IEEE)).expect([case])
         return Prepared(poisoned(case, expectation), expectation)
+
+
+def shifted(by, cols):
+    matrix = np.array([[1.0, 0, by], [0, 1, 0]])
+    return {"src_rows": 1, "src_cols": cols, "matrix": matrix, "border": "constant", "scalar": (0.0,)}
 
 
 EXAMPLES = {
@@ -103,7 +107,13 @@ EXAMPLES = {
     "fractional-pow-of-integers": Example("pow", [u8(4)], {"power": 2.5}),
     "negative-pow-of-32s": Example("pow", [s32(MIN)], {"power": -1.0}),
     "patch-nans-64f": Example("patch_nans", [f64(np.nan)], {"value": 0.0}),
+    "area-next-pixel": Example("resize_area", [f32([0, np.nan])], {"src_rows": 1, "src_cols": 2}, cols=3),
+    "area-slivers": Example("resize_area", [s16([0, 30000])], {"src_rows": 1, "src_cols": 1201}, cols=1200),
+    "warp-coordinates": Example("warp_affine_nearest", [s32([1, 2])], shifted(0.4998, 67)),
+    "warp-long-sides": Example("warp_affine_nearest", [s32(1)], shifted(0, 32767)),
 }
+# These have no example above. The quick plan must show that each is needed.
+BESIDE_RECORDS = [each for each in [*gathered("CPU_ALLOWANCES"), *gathered("CPU_GAPS")] if each.name not in EXAMPLES]
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,1 @@
+"""Operations that move pixels to other places: transposing, resizing, halving and warping."""

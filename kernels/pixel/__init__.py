@@ -1,0 +1,1 @@
+"""Operations on whole pixels that move their channels about or mix them."""
