@@ -13,6 +13,11 @@ from clconform.reference.allowances.allowance import Gap
 from clconform.reference.allowances.opencv_cpu import CPU_GAPS
 
 
+def _applies(gap: Gap, case: Case) -> bool:
+    to_source = gap.applies_to_source is None or gap.applies_to_source(case.src.region(case.buffers), case.params)
+    return to_source and gap.applies(case.variant.signature, case.params)
+
+
 @dataclass
 class CPURunner:
     process: OpenCVProcess
@@ -31,7 +36,7 @@ class CPURunner:
 
     def run(self, cases: Sequence[Case], timeout: float) -> list[Output]:
         """A case that is not put to OpenCV is declined, with the name of the gap as the reason."""
-        gaps = [next((gap for gap in self._gaps if gap.applies(self.variant.signature, c.params)), None) for c in cases]
+        gaps = [next((gap for gap in self._gaps if _applies(gap, case)), None) for case in cases]
         asked = [case for case, gap in zip(cases, gaps, strict=True) if gap is None]
         answers = iter(self.process.run(asked, timeout) if asked else ())
         outputs = []

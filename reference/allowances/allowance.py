@@ -8,7 +8,7 @@ import numpy as np
 from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.allowances.releases import nearest_known
 from clconform.reference.depths import Array
-from clconform.reference.operands import Params
+from clconform.reference.operands import Params, Region
 from clconform.reference.operation import Maths, Operation
 from clconform.reference.pixels import Signature
 
@@ -76,4 +76,6 @@ class Allowance(Exemption):
 class Gap(Exemption):
     """Calls that are not put to CPU OpenCV, because it refuses them or they corrupt its memory."""
 
-    applies: Callable[[Signature, Params], bool]
+    applies: Callable[[Signature, Params], bool] = lambda signature, params: True
+    # Where it depends on the first source's size, or on its place in its parent, this must hold too.
+    applies_to_source: Callable[[Region, Params], bool] | None = None
