@@ -17,7 +17,7 @@ OUT_OF_LINE void BODY(PARAMETERS)
     int2 nearest_pixel = convert_int2_rte(place);
     WRITE(PIXEL(nearest_pixel));
 #else
-    int2 first = convert_int2_rtn(place);
+    int2 first = convert_int2(floor(place));
     WORK2 after = place - floor(place);
     WORK_V corners[4];
     for (int i = 0; i < 4; i++) {
