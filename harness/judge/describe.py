@@ -13,7 +13,7 @@ from clconform.reports.formats.records import Fault
 def describe_fault(
     case: Case, expectation: Expectation, kind: Fault, where: Place, outputs: Mapping[str, Output | None], oracle: str
 ) -> str:
-    """`outputs` are by who made them, the accused first. `oracle` is the name of whoever says what is right."""
+    """`outputs` are by who made them, the accused first. `oracle` is the name of whoever says what is right, if any."""
     if isinstance(where, str):
         return "\n".join(line.replace("\t", "  ") for line in where.splitlines() if line.strip())
     if isinstance(where, Byte):
@@ -26,7 +26,7 @@ def describe_fault(
     answers = [
         (who, pixel_text(image.pixels(out.buffers)[place]) if out else "no answer") for who, out in outputs.items()
     ]
-    if kind is Fault.MASKED_OFF:
+    if kind is Fault.MASKED_OFF or not oracle:
         right = "before", pixel_text(image.pixels(case.buffers)[place])
     else:
         band = next(band for band in expectation if where.row < band.rows.stop)

@@ -92,5 +92,6 @@ def values_in_words(variant: Variant) -> str:
     for operand, pixel in (variant.operands[position] for position in variant.model_inputs):
         anything = "of any value, NaN and infinity too" if pixel.is_float else "of any value"
         text = f"from {operand.values.low:g} to {operand.values.high:g}" if operand.values else anything
+        text = f"all {operand.values.low:g}" if operand.values and operand.values.low == operand.values.high else text
         names.setdefault(text, []).append(operand.name)
     return "".join(f", with {' and '.join(group)} {text}" for text, group in names.items())

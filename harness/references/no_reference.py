@@ -60,7 +60,7 @@ class SelfOracle(Oracle):
         self._flushes = not session.traits.denormals
         self._rounded: dict[str, float] = {}  # the largest difference that was put down to rounding, by what differed
         self._notes: dict[str, None] = {}
-        self._hung = False
+        self._hung = self._work_groups_differed = False
         self._peer: Runner | None = None
         self._peer_name, self._peer_compared = "", False
         if devices and devices[0].record.folder != session.device.folder:
@@ -84,7 +84,7 @@ class SelfOracle(Oracle):
         varied = {
             "offsets": "roi" in storage,
             "steps, the bytes around the ROI": bool(storage & {"roi", "pitched"}),
-            "the work-group shape": self._any_work_group,
+            "the work-group shape": self._work_groups_differed,
             "in-place use": limits.in_place == "also" and bool(limits.aliases(variant)),
             "earlier contents of the destination": True,
         }
@@ -107,12 +107,20 @@ class SelfOracle(Oracle):
         work_group = DEFAULT_WORK_GROUP if self._any_work_group else case.work_group
         return plainly_stored(replace(case, work_group=work_group), runner.limits)
 
+    def _local_sizes(self, case: Case) -> object:
+        """A kernel or its binding may take no notice of the shape that a case suggests."""
+        invocation = self._runner.invocation(case)
+        return invocation and [launch.local_size for launch in invocation.launches]
+
     def _run(self, cases: Sequence[Case]) -> list[Trial]:
         return run_trials(self._runner, cases, self._hurried_timeout if self._hung else self._timeout)
 
     def expect(self, cases: Sequence[Case]) -> list[Expectation]:
         plain = [self._plain(case, self._runner) for case in cases]
         alike = [None if _same_layout(case, x) else refilled(case) for case, x in zip(cases, plain, strict=True)]
+        for case, other in zip(cases, plain, strict=True):
+            if case.work_group != other.work_group and not self._work_groups_differed:
+                self._work_groups_differed = self._local_sizes(case) != self._local_sizes(other)
         running = plain
         try:
             plain_trials = self._run(plain)

@@ -1,18 +1,23 @@
 """Tells the differences between two runs of one kernel that rounding can explain from those that it cannot."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
+from math import prod
 
 import numpy as np
 
 from clconform.harness.bindings.launch import Program
 from clconform.harness.cases.arranging import with_pixels
 from clconform.harness.cases.case import Case
+from clconform.harness.cases.values import values
 from clconform.harness.oracles.reference import largest_finite
 from clconform.harness.oracles.tolerance import Tolerance
 from clconform.harness.sources.directives import without_comments
 from clconform.reference.accuracy.rounding import bits
 from clconform.reference.depths import Array
+from clconform.reference.operands import Values
 
 _FLOATS = re.compile(r"\b(float|double|half)\d*\b|_(float|double|half)|image[fh]\b|\d\.|\.\d")
 _ATOMICS = re.compile(r"\batom(ic)?_\w+")
@@ -23,7 +28,7 @@ _ROUGH_ERROR = 2**-7
 _GROUPS = re.compile(
     r"\b(get_(local|group|num|enqueued)_\w+|get_global_(size|linear_id)|\w*(work|sub)_group_\w+|barrier|(__)?local)\b"
 )
-_NUDGES = (1, -1, 4, -4, 16, -16)  # in ULP
+_NUDGES = (1, 3, 8, 16)  # in ULP, each way
 
 
 @dataclass(frozen=True)
@@ -63,24 +68,23 @@ def latitude(case: Case, answer: Array, habits: Habits) -> Tolerance:
     return Tolerance(min(relative * scale, float(np.finfo(np.float64).max)))
 
 
-def nudged(case: Case) -> list[Case]:
+def nudged(case: Case) -> Iterator[Case]:
     """The case with its float inputs moved by a few ULP. A result that they move far is one that rounding moves far."""
-    sources = {case.images[at].name: case.images[at].pixels(case.buffers) for at in case.variant.model_inputs}
-    floats = {name: pixels for name, pixels in sources.items() if pixels.dtype.kind == "f"}
-    # Neighbours go opposite ways, or the nudges would cancel wherever the pixels do.
-    signs = np.random.default_rng(0).choice
-    cases = []
-    for ulps in _NUDGES:
-        pixels = {name: _nudge(each, ulps * signs([1, 1, -1], each.shape)) for name, each in floats.items()}
-        factor = 1 + ulps * 2.0**-23
-        params = {
-            name: each * factor if isinstance(each, float) and each % 1 else each for name, each in case.params.items()
-        }
-        if pixels or repr(params) != repr(dict(case.params)):
-            cases.append(replace(with_pixels(case, pixels), params=params))
-    return cases
+    inputs = [(case.images[at], case.variant.operands[at][0].values) for at in case.variant.model_inputs]
+    floats = [(image, allowed) for image, allowed in inputs if image.type.is_float]
+    fractions = {name: each for name, each in case.params.items() if isinstance(each, float) and each % 1 > 0}
+    for size, direction in product(_NUDGES if floats or fractions else (), (1, -1)):
+        pixels = {}
+        for image, allowed in floats:
+            # Neighbours go opposite ways, or the nudges would cancel wherever the pixels do.
+            shape, seed = (image.rows, image.cols, image.type.channels), size + 100 * len(pixels)
+            signs = 1 - 2 * (values(0, np.dtype(np.uint8), "any", seed, prod(shape)).astype(int) & 1).reshape(shape)
+            pixels[image.name] = _nudge(image.pixels(case.buffers).copy(), size * direction * signs, allowed)
+        params = {name: each * (1 + size * direction * 2.0**-23) for name, each in fractions.items()}
+        yield replace(with_pixels(case, pixels), params={**case.params, **params})
 
 
-def _nudge(pixels: Array, ulps: Array) -> Array:
-    moved = (bits(pixels.copy()) + ulps.astype(bits(pixels[:0].copy()).dtype)).view(pixels.dtype)
-    return np.where(np.isfinite(moved) & np.isfinite(pixels) & (pixels != 0), moved, pixels)
+def _nudge(pixels: Array, ulps: Array, allowed: Values | None) -> Array:
+    moved = (bits(pixels) + ulps.astype(bits(pixels).dtype)).view(pixels.dtype)
+    fits = np.isfinite(moved) & np.isfinite(pixels) & (pixels != 0) & (allowed.holds(moved) if allowed else True)
+    return np.where(fits, moved, pixels)

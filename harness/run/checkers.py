@@ -58,5 +58,6 @@ def describe(observation: Observation, kind: Fault, who: str, checker: Checker, 
         other = second.observe(case)
         answered = other.output and not other.output.declined and Fault.REFUSED not in other.judgement.faults
         outputs["OpenCV"] = other.output if answered else None
-    fault = describe_fault(case, expectation, kind, judgement.faults[kind], outputs, checker.oracle.name)
+    oracle = checker.oracle.name if checker.oracle.has_reference or kind is not Fault.NEVER_WRITTEN else ""
+    fault = describe_fault(case, expectation, kind, judgement.faults[kind], outputs, oracle)
     return f"{describe_case(case)}\n{fault}"
