@@ -74,7 +74,7 @@ def nudged(case: Case) -> Iterator[Case]:
     floats = [(image, allowed) for image, allowed in inputs if image.type.is_float]
     fractions = {name: each for name, each in case.params.items() if isinstance(each, float) and each % 1 > 0}
     for size, direction in product(_NUDGES if floats or fractions else (), (1, -1)):
-        pixels = {}
+        pixels: dict[str, Array] = {}
         for image, allowed in floats:
             # Neighbours go opposite ways, or the nudges would cancel wherever the pixels do.
             shape, seed = (image.rows, image.cols, image.type.channels), size + 100 * len(pixels)
