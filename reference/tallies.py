@@ -31,14 +31,15 @@ def selections(image: Array, mask: Array | None) -> Iterator[Selection]:
         yield Selection(pixels if within is None else pixels.take(within, axis=0), top * cols, within)
 
 
-def grain(values: Array) -> float:
-    """The largest power of two of which every finite value is a whole multiple. It is at most 1."""
+def grain(values: Array, at_most: float) -> float:
+    """The largest power of two, up to `at_most`, of which every finite value is a whole multiple."""
     if values.dtype.kind != "f":
-        return 1
-    fraction, exponent = np.frexp(values[np.isfinite(values) & (values != np.rint(values))])
+        return at_most
+    multiples = values / at_most
+    fraction, exponent = np.frexp(values[(multiples != np.rint(multiples)) & np.isfinite(values)])
     digits = np.finfo(values.dtype).nmant + 1
     whole = np.ldexp(fraction, digits).astype(np.int64)
-    return float(np.ldexp((whole & -whole).astype(np.float64), exponent - digits).min(initial=1))
+    return float(np.ldexp((whole & -whole).astype(np.float64), exponent - digits).min(initial=at_most))
 
 
 def joined(one: Totals, other: Totals) -> Totals:

@@ -116,4 +116,4 @@ def large(factory: CaseFactory) -> Iterator[Recipe]:
         yield _recipe(factory, _PAST_16_BITS, [lowest])
     yield _marked(factory, _PAST_20_BITS, 0, {0.7: 3, 1: 100})
     if _recipe(factory, (1000, 1000), [0]).size * np.prod(_PAST_24_BITS) <= _MOST_BYTES * 1000**2:
-        yield _recipe(factory, _PAST_24_BITS, [_large_value(factory)])
+        yield _recipe(factory, _PAST_24_BITS, [min(_large_value(factory), 255)])

@@ -14,6 +14,7 @@ from clconform.harness.plan.pairs import covering_pairs
 from clconform.harness.plan.selection import find_allowances, selects
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import Target
+from clconform.reference.footprints import Running
 from clconform.reports.errors import CannotRun
 
 BATCH_SIZE = 96
@@ -124,6 +125,15 @@ def _sample(name: str, matrix: dict[Variant, list[Test]]) -> Iterator[Test]:
         yield matrix[order[best]][turn % len(matrix[order[best]])]
 
 
+def _worth_of_large_cases(test: Test) -> tuple[int, ...]:
+    """More images mean more addressing to get wrong. But a running total never repeats, so its model works through
+    every pixel, and is quickest on small integers."""
+    variant = test.variant
+    is_running = isinstance(variant.operation.footprint, Running)
+    quickness = (not variant.dst.is_float, -variant.dst.size) if is_running else (False, 0)
+    return len(variant.operands), *quickness, _scatter(test.id)
+
+
 def _representatives(tests: list[Test], per_family: bool) -> list[Test]:
     """One test for each way of addressing pixels. Large images are spent on these alone."""
 
@@ -132,7 +142,7 @@ def _representatives(tests: list[Test], per_family: bool) -> list[Test]:
         for test in candidates:
             family, source = test.variant.operation.family, test.subject.batch_key
             groups.setdefault((source, test.variant.path, (by_family or not source) and family), []).append(test)
-        return [max(group, key=lambda t: (len(t.variant.operands), _scatter(t.id))) for group in groups.values()]
+        return [max(group, key=_worth_of_large_cases) for group in groups.values()]
 
     each_family = best_of(tests, by_family=True)
     return each_family if per_family else best_of(each_family, by_family=False)

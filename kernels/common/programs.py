@@ -34,7 +34,7 @@ class Template:
     def bind(
         self,
         operation: Operation,
-        launch: Callable[[Case], Launch],
+        launch: Callable[[Case], Launch | Iterable[Launch]],
         paths: Callable[[Variant], Sequence[str]],
         calls: Callable[[Variant], Iterable[str]] | None = None,
     ) -> Binding:

@@ -145,7 +145,9 @@ def test_the_quick_plan_has_no_conflict(opencv):
     assert [
         each.name
         for each in BESIDE_RECORDS
-        if release in (each.versions or RELEASES) and not agreement.excused[each.name]
+        if release in (each.versions or RELEASES)
+        and not agreement.excused[each.name]
+        and each.name != "histogram-in-single"  # it takes 2^24 pixels, and has a test of its own
     ] == []
 
 
