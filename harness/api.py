@@ -9,6 +9,7 @@ from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.protocol import Local, Table
 from clconform.harness.host.subject import host_function
 from clconform.harness.oracles.tolerance import Tolerance
+from clconform.harness.plugin.kernel_tests import kernel_tests
 from clconform.harness.plugin.suite import conformance_tests
 from clconform.reference.accuracy import functions
 from clconform.reference.accuracy.accepted import Accepted, saturate
@@ -64,6 +65,7 @@ __all__ = [
     "functions",
     "host_function",
     "image_object",
+    "kernel_tests",
     "sampler",
     "saturate",
     "signatures",

@@ -10,7 +10,7 @@ from clconform.harness.plan.tests import plan
 from clconform.harness.run.assignment import Origin
 from clconform.harness.run.worker import Worker
 from clconform.reports.formats.records import FAILING, Fault, Result
-from clconform.reports.formats.saved_case import KernelFile
+from clconform.reports.formats.saved_case import KernelFile, KernelMapping
 from clconform.reports.gate.entries import Entry, kind_word
 
 # A failure that a baseline knows is not shrunk, which on the later seeds would only take time.
@@ -81,7 +81,10 @@ class Runner:
 
     def _planned(self, specimen):
         settings = self._settings
-        settings.kernel_file = KernelFile(path="k.cl", align=specimen.align, in_place=specimen.in_place)
+        standard = [KernelMapping(entry=None, op=specimen.op)]
+        settings.kernel_file = KernelFile(
+            path="k.cl", align=specimen.align, in_place=specimen.in_place, mappings=standard
+        )
         settings.kernel_source, settings.timeout = specimen.source, specimen.timeout
         settings.ops, settings.types = [specimen.op], [specimen.type]
         target = Target("k.cl", [specimen.bind(specimen.source)]) if specimen.bind else load_target(settings)

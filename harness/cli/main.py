@@ -96,9 +96,31 @@ def run(
 def check(
     context: typer.Context,
     file: Annotated[str, Argument(metavar="FILE.cl")],
-    op: Annotated[list[str], Option(metavar="NAME", help="The operation that the kernel computes.")],
+    entry: Annotated[str | None, Option(metavar="NAME", help="One kernel. Default: all in the file.")] = None,
+    op: Annotated[list[str] | None, Option(metavar="NAME", help="Judge by this operation of the catalogue.")] = None,
+    against: Annotated[
+        str | None,
+        Option(metavar="FILE.py:FUNCTION|OTHER.cl[:ENTRY]", help="Judge by your function, or by another kernel."),
+    ] = None,
+    against_device: Annotated[str | None, Option(metavar="TEXT", help="The device for that other kernel.")] = None,
+    atol: Annotated[float | None, Option(metavar="X", help="The absolute tolerance.")] = None,
+    rtol: Annotated[float | None, Option(metavar="X", help="The relative tolerance.")] = None,
+    ulps: Annotated[int | None, Option(metavar="N", help="The tolerance in units in the last place.")] = None,
+    values: Annotated[
+        str | None, Option(metavar="LOW..HIGH|any", help="The pixels' range. Without --op, floats are 0..1.")
+    ] = None,
+    arg: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUE|LOW..HIGH|ROLE", help="What one argument of the kernel is. Repeatable."),
+    ] = None,
     type: o.Types = None,
-    entry: Annotated[str | None, Option(metavar="NAME", help="The kernel, if the file has several.")] = None,
+    grid: Annotated[
+        list[str] | None, Option(metavar="X,Y|exact|rounded", help="The work items, as in cols//4,rows:exact.")
+    ] = None,
+    size_multiple: Annotated[str, Option(metavar="COLSxROWS", help="Sizes must be multiples of this.")] = "1x1",
+    least_size: Annotated[str, Option(metavar="COLSxROWS", help="Sizes must be at least this.")] = "1x1",
+    image: Annotated[list[str] | None, Option(metavar="FILE", help="A picture to try as well. Repeatable.")] = None,
+    size: Annotated[list[str] | None, Option(metavar="COLSxROWS", help="A size to try as well. Repeatable.")] = None,
     define: Annotated[
         list[str] | None,
         Option("-D", metavar="NAME[=VALUE]", help="A macro; {T}, {DT}, {WT} and others vary by type."),
@@ -123,7 +145,7 @@ def check(
     resume: o.Resume = False,
     out: o.Out = DEFAULT_OUT,
 ) -> None:
-    """Test one kernel file in the standard convention."""
+    """Test the kernels of one file, whatever their arguments."""
     from clconform.harness.cli.running import run_command
 
     raise Exit(run_command(context.params))
@@ -138,6 +160,9 @@ def replay(
         str | None,
         Option(metavar="builtin|FILE.py|FILE.cl", help="Run this kernel instead of the saved one."),
     ] = None,
+    against: Annotated[
+        str | None, Option(metavar="FILE.py:FUNCTION", help="Ask this function again, in place of its saved answer.")
+    ] = None,
     python_path: Annotated[
         list[str] | None, Option(metavar="DIR", help="A folder in which the target finds its imports. Repeatable.")
     ] = None,
@@ -148,7 +173,7 @@ def replay(
     from clconform.harness.cli.replaying import replay_command
 
     settings = Settings(devices=device or [], drivers=driver or [], allow=allow or [], timeout=timeout)
-    raise Exit(replay_command(case, settings, target, python_path or []))
+    raise Exit(replay_command(case, settings, target, python_path or [], against))
 
 
 @app.command("baseline")

@@ -1,20 +1,27 @@
 """From command-line options to settings and a plan."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from clconform.harness.bindings.convention import read_kernel_file
+from clconform.harness.devices.discovery import Found
 from clconform.harness.plan.selection import find_allowances, require_known_names
 from clconform.harness.plan.settings import Settings, parse_seed, parse_shard
 from clconform.harness.plan.target import load_target
 from clconform.harness.plan.tests import NOTHING_SELECTED, Test, in_shard, plan
+from clconform.harness.run.worker import Worker
+from clconform.harness.signatures.binding import Checked
+from clconform.harness.signatures.display import describe_mappings
+from clconform.harness.signatures.files import read_checked, require_valid
+from clconform.harness.signatures.survey import Survey
+from clconform.reference.operands import Size
 from clconform.reports.errors import CannotRun, unknown
 from clconform.reports.formats.records import Profile
-from clconform.reports.formats.saved_case import KernelFile
+from clconform.reports.formats.saved_case import MAX_BUFFER_BYTES, KernelFile
 from clconform.reports.formats.storage import read_text
 from clconform.reports.gate.baseline import MAX_BASELINE_BYTES, parse
+from clconform.reports.writers.text import printable
 
 
 def _choice(what: str, given: str, choices: tuple[str, ...]) -> Any:
@@ -29,6 +36,27 @@ def _local_size(text: str | None) -> list[int] | None:
     return [int(extent) for extent in re.findall(r"[0-9]+", text)] if text else None
 
 
+def _size(option: str, text: str, most: int = MAX_BUFFER_BYTES) -> Size:
+    match = re.fullmatch(r"\s*([0-9]{1,30})\s*[xX]\s*([0-9]{1,30})\s*", text)
+    if not match:
+        raise CannotRun(f"{option} must be COLSxROWS, as in 640x480, not {text!r}")
+    cols, rows = map(int, match.groups())
+    if not 1 <= min(cols, rows) <= max(cols, rows) <= most or cols * rows > MAX_BUFFER_BYTES:
+        raise CannotRun(f"{option} {text} is impossible: a side is from 1 to {most:,}, and an image is under 2 GiB")
+    return rows, cols
+
+
+def _arguments(texts: Sequence[str]) -> dict[str, str]:
+    """What is said of one name in several options adds up."""
+    arguments: dict[str, str] = {}
+    for text in texts:
+        name, equals, meaning = (part.strip() for part in text.partition("="))
+        if not (name and equals):
+            raise CannotRun(f"--arg must be NAME=VALUE, NAME=LOW..HIGH or NAME=ROLE, not {text!r}")
+        arguments[name] = f"{arguments[name]}:{meaning}" if name in arguments else meaning
+    return arguments
+
+
 def _kernel_file(given: Mapping[str, Any]) -> KernelFile:
     return KernelFile(
         path=given["file"],
@@ -38,7 +66,13 @@ def _kernel_file(given: Mapping[str, Any]) -> KernelFile:
         build_options=given["build_options"],
         local_size=_local_size(given["local_size"]),
         align=_choice("alignment", given["align"], ("pixel", "channel")),
-        in_place=given["in_place"],
+        args=_arguments(given["arg"] or ()),
+        grid=":".join(given["grid"]) if given["grid"] else None,
+        size_multiple=_size("--size-multiple", given["size_multiple"], 4096),
+        least_size=_size("--least-size", given["least_size"], 4096),
+        sizes=[_size("--size", each) for each in given["size"] or ()],
+        images=list(given["image"] or ()),
+        **{name: given[name] for name in ("in_place", "against", "against_device", "atol", "rtol", "ulps", "values")},
     )
 
 
@@ -59,9 +93,28 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
         settings.baseline_text = read_text(Path(settings.baseline), MAX_BASELINE_BYTES)
         parse(settings.baseline_text, settings.baseline)
     if "file" in given:
-        settings.kernel_file = _kernel_file(given)
-        settings.target, settings.kernel_source = given["file"], read_kernel_file(settings.kernel_file)
+        settings.target, spec = given["file"], _kernel_file(given)
+        require_valid(spec, settings.ops)
+        if settings.ops:
+            require_known_names(settings, {})
+        settings.kernel_file, settings.kernel_source, settings.reference_source = read_checked(spec)
     return settings
+
+
+def map_kernels(worker: Worker, devices: Sequence[Found]) -> list[str]:
+    """Puts the kernel file's mappings in the worker's settings, and shows them. Returns the kernels that have none."""
+    settings = worker.settings
+    assert settings.kernel_file
+    load_target(settings)  # a mistake in the user's Python shows before anything is built
+    checked = Checked(settings.kernel_file, settings.kernel_source, settings.reference_source)
+    survey = Survey(checked, devices, worker.session, settings.timeout)
+    survey.run(settings.ops, settings.types)
+    if survey.questions and not survey.mappings:
+        raise CannotRun(printable("\n".join(survey.questions.values())))
+    for text in (*describe_mappings(survey.mappings), *survey.questions.values()):
+        print(printable(text), flush=True)
+    settings.kernel_file.mappings = survey.mappings
+    return list(survey.questions)
 
 
 def planned_tests(settings: Settings) -> list[Test]:

@@ -1,13 +1,13 @@
 """`replay`."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
 from msgspec import structs
 
-from clconform.harness.bindings.convention import read_kernel_file
-from clconform.harness.bindings.subject import Unsupported
+from clconform.harness.bindings.subject import Subject, Unsupported
 from clconform.harness.cases.case import Case
 from clconform.harness.devices import discovery
 from clconform.harness.devices.child import Died
@@ -16,30 +16,49 @@ from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
 from clconform.harness.run.assignment import Assignment, Origin
 from clconform.harness.run.checkers import describe
-from clconform.harness.run.replay import find_test, saved_kernel
+from clconform.harness.run.replay import find_test, saved_kernel, with_saved_answers
 from clconform.harness.run.saving import restored_case
 from clconform.harness.run.worker import Worker
+from clconform.harness.signatures.binding import bindings_of, reference_file
+from clconform.harness.signatures.files import read_checked
+from clconform.harness.user_modules import load_function
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.records import Fault
-from clconform.reports.formats.saved_case import KernelFile, SavedCase
+from clconform.reports.formats.saved_case import KernelFile, KernelMapping, SavedCase
 from clconform.reports.formats.storage import load_case
 from clconform.reports.writers.text import printable
 
 _REPEATS = 3  # a race does not show every time
 
 
-def _current_target(saved: SavedCase, target: str | None) -> Settings | None:
+def _current_subjects(
+    saved: SavedCase, target: str | None, against: str | None
+) -> tuple[str, Sequence[Subject]] | None:
     """Where today's kernel is, or None to run the saved one. Python is loaded only from the user's own word."""
     spec = saved.kernel_file
     if target and target.lower().endswith(".cl"):
         spec = structs.replace(spec, path=target) if spec else KernelFile(path=target)
     elif target or saved.opencv_call:
-        return Settings(target=target or "opencv")
+        return target or "opencv", load_target(Settings(target=target or "opencv")).subjects
     elif saved.kernel is None:
         raise CannotRun(f"{saved.id} is of a host function: give --target with the file that defines it")
     elif spec is None or not Path(spec.path).is_file():
         return None
-    return Settings(target=spec.path, kernel_file=spec, kernel_source=read_kernel_file(spec), ops=[saved.op])
+    return spec.path, _kernel_subjects(saved, spec, against)
+
+
+def _kernel_subjects(saved: SavedCase, spec: KernelFile, against: str | None) -> Sequence[Subject]:
+    """A reference that cannot be asked again is replaced by the answers that it gave."""
+    mappings, other = (
+        spec.mappings or [KernelMapping(entry=spec.entry, op=saved.op, local_size=spec.local_size)],
+        reference_file(spec),
+    )
+    if other and Path(other.path).is_file() and not against:
+        return bindings_of(read_checked(structs.replace(spec, mappings=mappings)))
+    mappings = [structs.replace(each, reference=None) for each in mappings]
+    alone = structs.replace(spec, mappings=mappings, against=None, against_device=None)
+    bindings = bindings_of(read_checked(alone), load_function(against) if against else None)
+    return [with_saved_answers(each, saved) if spec.against and not against else each for each in bindings]
 
 
 def _replay_on(assignment: Assignment, case: Case | None) -> tuple[int, str]:
@@ -63,15 +82,19 @@ def _replay_on(assignment: Assignment, case: Case | None) -> tuple[int, str]:
         return 1, f"FAIL: the program does not build\n{error}"
 
 
-def replay_command(path: Path, settings: Settings, target: str | None, python_path: list[str]) -> int:
+def replay_command(
+    path: Path, settings: Settings, target: str | None, python_path: list[str], against: str | None
+) -> int:
     saved = load_case(path)
     sys.path += [str(Path(folder).absolute()) for folder in python_path]
     settings = structs.replace(settings, allow=[*settings.allow, *saved.allow])
-    current = _current_target(saved, target)
-    test = find_test(saved, load_target(current).subjects if current else [saved_kernel(saved)])
+    current = _current_subjects(saved, target, against)
+    if against and not (current and saved.kernel_file):
+        raise CannotRun("--against is for a case of `clconform check` whose kernel file is at hand")
+    test = find_test(saved, current[1] if current else [saved_kernel(saved)])
     limits = test.subject.limits(test.variant) if current else None
     case = restored_case(saved, test.variant, limits) if saved.buffers else None
-    print(printable(f"{saved.id}, with {f'the current kernel of {current.target}' if current else 'the saved kernel'}"))
+    print(printable(f"{saved.id}, with {f'the current kernel of {current[0]}' if current else 'the saved kernel'}"))
     statuses, users_kernel = [], saved.target not in ("builtin", "opencv")
     with closing(Worker(settings)) as worker:
         devices = discovery.select(settings.devices, settings.drivers, with_simulator=users_kernel)

@@ -5,19 +5,23 @@ import pkgutil
 import signal
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from clconform.harness.cli.planning import planned_tests, settings_from
+from clconform.harness.cli.planning import map_kernels, planned_tests, settings_from
+from clconform.harness.devices import discovery
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
 from clconform.harness.plan.tests import Test
 from clconform.harness.plugin.suite import PLUGIN
+from clconform.harness.run.worker import Worker
 from clconform.reports.formats.folder import OutFolder
 from clconform.reports.formats.storage import require_utf8
 from clconform.reports.writers.progress import Progress
 from clconform.reports.writers.terminal import summary
+from clconform.reports.writers.text import some_of
 
 _MOST_WORKERS = 16
 _SUITES = "clconform.suites"
@@ -51,6 +55,17 @@ def _pytest_arguments(workers: int, remotes: Sequence[str]) -> list[str]:
 
 
 def run(settings: Settings, folder: OutFolder, workers: int | None = None, remotes: Sequence[str] = ()) -> int:
+    with closing(Worker(settings)) as worker:
+        return _run(worker, folder, workers, remotes)
+
+
+def _run(worker: Worker, folder: OutFolder, workers: int | None, remotes: Sequence[str]) -> int:
+    settings, devices, unchecked = worker.settings, None, []
+    if settings.kernel_file:
+        if workers or not remotes:
+            worker.opencv.start()  # it loads meanwhile
+            devices = discovery.choose(settings.devices, settings.drivers, with_simulator=True)
+        unchecked = map_kernels(worker, devices.devices if devices else [])
     tests = planned_tests(settings)
     if workers is None:
         workers = 0 if remotes else _default_workers(tests)
@@ -62,7 +77,9 @@ def run(settings: Settings, folder: OutFolder, workers: int | None = None, remot
 
     for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
         os.environ.pop(name, None)
-    controller = Controller(settings, folder, Progress())
+    controller = Controller(settings, folder, Progress(), worker, devices)
+    if unchecked:
+        controller.errors[f"not checked, for the reasons above: {some_of(unchecked, 8)}"] = None
     status = pytest.main(_pytest_arguments(workers, remotes), [controller])
     if reports := controller.reports:
         print(summary(reports, settings.out, settings.baseline), flush=True)

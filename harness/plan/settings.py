@@ -24,6 +24,7 @@ class Settings(Struct, kw_only=True):
     target: str = "builtin"
     kernel_file: KernelFile | None = None
     kernel_source: str = ""
+    reference_source: str = ""  # of the kernel file that --against names
     profile: Profile = "quick"
     ops: list[str] = []
     types: list[str] = []

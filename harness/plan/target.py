@@ -9,11 +9,11 @@ from itertools import chain, islice
 from pathlib import Path
 from types import FunctionType, GeneratorType, SimpleNamespace
 
-from clconform.harness.bindings.convention import convention_bindings
 from clconform.harness.bindings.subject import Subject
 from clconform.harness.opencv.target import opencv_subjects
 from clconform.harness.plan.settings import Settings
-from clconform.harness.user_modules import files_used_by, load_module, loading
+from clconform.harness.signatures.binding import Checked, bindings_of
+from clconform.harness.user_modules import files_used_by, function_file, load_function, load_module, loading
 from clconform.reference.catalogue import CATALOGUE
 from clconform.reference.operation import Operation
 from clconform.reports.errors import CannotRun, unknown
@@ -97,12 +97,15 @@ def subjects_in_file(path: Path) -> list[Subject]:
 
 def load_target(settings: Settings) -> Target:
     if spec := settings.kernel_file:
-        return Target(Path(spec.path).name, list(convention_bindings(spec, settings.kernel_source, settings.ops)))
+        file = function_file(spec.against or "")
+        function = load_function(str(spec.against)) if file else None
+        checked = Checked(spec, settings.kernel_source, settings.reference_source)
+        return Target(Path(spec.path).name, list(bindings_of(checked, function)), file=file)
     name = settings.target
     if name.lower() in ("builtin", "opencv"):
         return _builtin() if name.lower() == "builtin" else _opencv()
     if name.lower().endswith(".py"):
         return _from_file(Path(name).absolute())
     if name.lower().endswith(".cl"):
-        raise CannotRun(f"to test a kernel file, use: clconform check {name} --op NAME --type TYPE")
+        raise CannotRun(f"to test a kernel file, use: clconform check {name}")
     raise unknown("target", name, ["builtin", "opencv", "FILE.py"])

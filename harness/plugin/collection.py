@@ -1,12 +1,13 @@
 """Collects one pytest item for each test and device, and runs it. This is the part that workers have."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
 import msgspec
 import pytest
 
+from clconform.harness.bindings.subject import Subject
 from clconform.harness.devices.discovery import Found
 from clconform.harness.plan.selection import find_allowances, require_known_names
 from clconform.harness.plan.target import Target, load_target
@@ -68,19 +69,27 @@ class Collection:
     def _items(self, wanted: Wanted, suite: Suite) -> list[Item]:
         if self._problem:
             return []
+        questions: Mapping[str, str] = {}
         try:
             if wanted.has_family:
                 tests = [test for test in self._target_tests if wanted.has_family(test.variant.operation.family)]
                 origin, library = Origin(self._settings.target), self._target.library
             else:
                 self._has_own = True
-                tests = self._plan(Target(OWN_TARGET, wanted.subjects))
+                subjects: Sequence[Subject] = wanted.subjects
+                if wanted.find:
+                    subjects, questions = wanted.find(suite.path.parent, self.environment().devices, self.worker)
+                tests = self._plan(Target(OWN_TARGET, list(subjects)))
                 origin, library = origin_of(suite.config, suite.path), False
         except CannotRun as error:
             self._problem = str(error)
             return []
         self._ids += [test.id for test in tests]
-        return [
+        unmapped = [
+            Item.from_parent(suite, name=name, work=partial(_refuse, CannotRun(text)))
+            for name, text in questions.items()
+        ]
+        return unmapped + [
             Item.from_parent(
                 suite,
                 name=item_name((found.record.folder, test.id), own=not wanted.has_family),

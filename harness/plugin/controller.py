@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import pytest
 
-from clconform.harness.opencv.process import OpenCVProcess
+from clconform.harness.devices.discovery import Selection
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
 from clconform.harness.plugin import workers
@@ -19,6 +19,7 @@ from clconform.harness.plugin.items import parse_node_ids
 from clconform.harness.plugin.signals import Signals
 from clconform.harness.run.environment import Environment, find_environment
 from clconform.harness.run.recording import Recording
+from clconform.harness.run.worker import Worker
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.folder import OutFolder
 from clconform.reports.formats.records import Report, Result
@@ -33,12 +34,20 @@ from clconform.reports.writers.text import printable, some_of
 class Controller:
     """It does nothing until a conformance test is collected, so other tests are left alone.
 
-    The command line passes the `folder`, which it has already cleared, and a `progress` to show.
+    The command line passes the `folder`, which it has already cleared, and a `progress` to show. If it has read a
+    kernel file, it also passes the `worker` and the `devices` that it used, which then need not start again.
     """
 
-    def __init__(self, settings: Settings, folder: OutFolder | None = None, progress: Progress | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        folder: OutFolder | None = None,
+        progress: Progress | None = None,
+        worker: Worker | None = None,
+        devices: Selection | None = None,
+    ) -> None:
         self.settings, self._folder, self._progress = settings, folder, progress
-        self.opencv = OpenCVProcess()
+        self.worker, self._devices = worker or Worker(settings), devices
         self.reports: list[Report] = []
         self.errors: dict[str, None] = {}
         self._environment: Environment | CannotRun | None = None
@@ -52,7 +61,7 @@ class Controller:
     def environment(self) -> Environment:
         if self._environment is None:
             try:
-                self._environment = find_environment(self.settings, self.opencv)
+                self._environment = find_environment(self.settings, self.worker.opencv, self._devices)
             except CannotRun as error:
                 self._environment = error
         if isinstance(self._environment, CannotRun):
@@ -111,7 +120,7 @@ class Controller:
             if local:
                 self._local_workers.append(workers.process_id(node))
                 found = self.environment()
-                self.opencv.close()
+                self.worker.close()
             else:
                 found = workers.remote_environment(node, self.settings)
                 self._environment = self._environment or found

@@ -79,6 +79,4 @@ def pytest_configure(config: pytest.Config) -> None:
         except CannotRun as error:
             pytest.exit(f"clconform: {error}", returncode=2)
         plugins.register(controller)
-    plugins.register(
-        Collection(Worker(controller.settings, controller.opencv), controller.environment, controller.done)
-    )
+    plugins.register(Collection(controller.worker, controller.environment, controller.done))

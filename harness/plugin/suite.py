@@ -1,9 +1,12 @@
 """How a test module asks for conformance tests."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from clconform.harness.bindings.subject import Subject
+from clconform.harness.devices.discovery import Found
+from clconform.harness.run.worker import Worker
 
 PLUGIN = "clconform.harness.plugin.hooks"
 
@@ -14,9 +17,11 @@ class Wanted(NamedTuple):
     subjects: list[Subject]
     has_family: Callable[[str], bool] | None = None
     slow: bool = False  # these start first, or most workers would sit idle at the end
+    # Makes the subjects of a kernel file, which takes a device. It also gives why any of its kernels has none.
+    find: Callable[[Path, Sequence[Found], Worker], tuple[Sequence[Subject], Mapping[str, str]]] | None = None
 
 
-def _placeholder(wanted: Wanted) -> Callable[[], None]:
+def placeholder(wanted: Wanted) -> Callable[[], None]:
     """The plugin collects this as many tests. Without the plugin it is one that fails, not none that pass."""
 
     def test() -> None:
@@ -38,15 +43,15 @@ def conformance_tests(*bindings: Subject | Iterable[Subject] | Mapping[object, S
     """Assign the result to a name that starts with `test_`."""
     if not (listed := _flattened(bindings)):
         raise ValueError("conformance_tests needs at least one binding")
-    return _placeholder(Wanted(listed))
+    return placeholder(Wanted(listed))
 
 
 def family_tests(family: str, slow: bool = False) -> Callable[[], None]:
     """The run's target's tests in one family."""
-    return _placeholder(Wanted([], family.__eq__, slow))
+    return placeholder(Wanted([], family.__eq__, slow))
 
 
 def other_tests(families: Iterable[str]) -> Callable[[], None]:
     """The run's target's tests in all families but these."""
     taken = set(families) - {"other"}
-    return _placeholder(Wanted([], lambda family: family not in taken))
+    return placeholder(Wanted([], lambda family: family not in taken))

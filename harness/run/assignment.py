@@ -19,6 +19,7 @@ from clconform.harness.run.checker import Checker
 from clconform.harness.run.checkers import opencv_checker, subject_checker
 from clconform.harness.run.run_cases import Room
 from clconform.harness.run.supervisor import short_timeout
+from clconform.harness.signatures.binding import MappedBinding
 from clconform.reports.formats.records import Result
 from clconform.reports.formats.saved_case import CASE_VERSION, SavedCase
 from clconform.reports.gate import rules
@@ -105,6 +106,6 @@ class Assignment:
             buffers=[],
             sources=[],
             destinations=[],
-            kernel_file=self.settings.kernel_file,
+            kernel_file=test.subject.saved_spec if isinstance(test.subject, MappedBinding) else None,
             allow=sorted({*self.settings.allow, *test.subject.allow}),
         )

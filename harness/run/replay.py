@@ -94,6 +94,13 @@ def saved_kernel(saved: SavedCase) -> Subject:
     return _SavedKernel(known or _stand_in(saved), saved.kernel, saved.scratch)
 
 
+def with_saved_answers(subject: Subject, saved: SavedCase) -> Subject:
+    """Today's kernel, judged by what its reference said when the case was saved."""
+    if not saved.expected:
+        return subject
+    return replace(subject, op=replace(subject.operation, model=_stand_in(saved).model), against=None, tolerance=None)
+
+
 def _stand_in(saved: SavedCase) -> Operation:
     """A saved case never causes Python to be loaded, so a user's own model is replaced by the answers that it gave."""
     layout.check(saved)

@@ -146,6 +146,7 @@ class KernelFile(Record, kw_only=True):
     align: Literal["pixel", "channel"] = "pixel"
     in_place: bool = False
     against: str | None = None  # FILE.py:FUNCTION or OTHER.cl[:ENTRY]
+    against_device: str | None = None
     atol: float | None = None
     rtol: float | None = None
     ulps: int | None = None
@@ -156,7 +157,7 @@ class KernelFile(Record, kw_only=True):
     least_size: tuple[Extent, Extent] = (1, 1)
     sizes: list[tuple[Extent, Extent]] = []
     images: list[str] = []
-    mappings: list[KernelMapping] = []  # with none, the kernel follows the standard convention
+    mappings: list[KernelMapping] = []
 
 
 class SavedCase(Record, kw_only=True):

@@ -43,7 +43,7 @@ def replay_command(result: Result, folder: str = "") -> str:
     case = result.failure.case if result.failure else None
     # A saved case never causes Python to be loaded, so the command has to name a binding's file.
     target = []
-    if case and case.target.endswith(".py"):
+    if case and case.target.endswith(".py") and not case.kernel_file:
         target = ["--target", case.target, *(word for each in case.python_path for word in ("--python-path", each))]
     return shlex.join(["clconform", "replay", f"{folder}/{path}" if folder else path, *target])
 

@@ -96,16 +96,12 @@ def test_a_build_error_names_the_users_file_and_line(tmp_path):
     assert "k.cl:10:" in finished.text
 
 
-def test_a_wrong_argument_list_prints_a_starter_binding_that_works(tmp_path):
-    finished = check(ADD.replace("int rows, int cols", "int rows, int cols, int spare"), cwd=tmp_path)
+def test_an_argument_beyond_the_convention_needs_a_value(tmp_path):
+    source = ADD.replace("int rows, int cols", "int rows, int cols, int spare")
+    finished = check(source, cwd=tmp_path)
     assert finished.status == 2
-    assert "global uchar *dst, int dst_step, int dst_offset" in finished.text
-    starter = finished.text[finished.text.index("from clconform") :]
-    (tmp_path / "binding.py").write_text(starter)
-    command = ["run", "--target", "binding.py", "--device", DEVICE]
-    assert "the binding passes 11 arguments" in clconform(*command, cwd=tmp_path).text
-    (tmp_path / "binding.py").write_text(starter.replace("dst.rows, dst.cols", "dst.rows, dst.cols, 0"))
-    assert clconform(*command, cwd=tmp_path).status == 0
+    assert "`spare` is no parameter of add" in finished.text
+    assert check(source, "--arg", "spare=0", cwd=tmp_path).status == 0
 
 
 def test_several_kernels_need_an_entry(tmp_path):

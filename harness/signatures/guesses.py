@@ -1,0 +1,221 @@
+"""Lists the mappings that a kernel's declaration allows, the likeliest first. It asks where it cannot guess."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import product
+
+from msgspec import structs
+
+from clconform.harness.signatures import memory_guesses, names
+from clconform.harness.signatures.declarations import VOLUMES, Declared
+from clconform.harness.signatures.launching import image_positions
+from clconform.harness.signatures.meanings import IMAGE_ROLES, SAMPLER_FLAGS, Grid, Meaning, parse_meaning, value_of
+from clconform.harness.signatures.reading import Reading, ask
+from clconform.harness.signatures.value_guesses import operation_arguments
+from clconform.reference.operands import same_size
+from clconform.reference.pixels import PixelType
+from clconform.reports.errors import CannotRun
+from clconform.reports.formats.saved_case import KernelMapping
+
+Meanings = dict[str, Meaning]
+
+_ORDINARY_FLOATS = parse_meaning("0.125..1")  # many kernels divide by a parameter, or mix two images by it
+
+
+@dataclass
+class Guesses:
+    reading: Reading
+    settled: Meanings = field(default_factory=dict)
+    images: dict[str, list[Meanings]] = field(default_factory=dict)  # for each: itself, its step and its offset
+    launches: list[tuple[Meanings, Grid]] = field(default_factory=list)  # the sizes, and the grid
+    floats: list[str] = field(default_factory=list)  # the arguments whose range is a guess
+
+    def mapping(self, launch: int = 0, picks: Mapping[str, int] = {}) -> KernelMapping:
+        sizes, grid = self.launches[launch]
+        meanings = self.settled | sizes
+        for name, choices in self.images.items():
+            meanings |= choices[picks.get(name, 0)]
+        arguments = [each.meaning(meanings[each.name]) for each in self.reading.declared]
+        return structs.replace(self.reading.blank, arguments=arguments, grid=str(grid))
+
+
+def guess(reading: Reading, written: Collection[str] | None = None) -> Guesses:
+    """`written` names the arguments that a run changed. Until there is one, a doubtful buffer counts as in-out."""
+    ask([text for each in reading.declared if (text := _misfit(each, reading.stated[each.name]))])
+    roles = memory_guesses.operation_roles(reading) if reading.variant else memory_guesses.own_roles(reading, written)
+    roles = {name: role or "in-out" for name, role in roles.items()}
+    images = [each for each in reading.declared if roles.get(each.name) in IMAGE_ROLES]
+    if not any(role in ("destination", "in-out") for role in roles.values()):
+        raise CannotRun("it has no destination. Name one with --arg NAME=destination.")
+    taken = operation_arguments(reading)
+    free = [each for each in reading.declared if each.name not in taken]
+    measures = {name: each for name, each in names.measures(free, images).items() if not str(reading.stated[name])}
+    if any(each.what == "depth" for each in measures.values()) or (
+        reading.code.uses_dimension(2) and not reading.grid.extents
+    ):
+        raise CannotRun(f"it works in three dimensions. {VOLUMES}. If the third is a channel, give --grid and --arg.")
+    types: dict[str, PixelType] = {}
+    if reading.variant:
+        positions = image_positions([each.meaning(roles[each.name]) for each in images], reading.variant)
+        types = memory_guesses.operand_types(reading, positions)
+    guesses, questions = Guesses(reading, taken), []
+    for each in free:
+        try:
+            if each in images:
+                meanings = memory_guesses.image_meanings(reading, each, roles[each.name], types.get(each.name))
+                layouts = partial(_layouts, each, measures, types.get(each.name))
+                guesses.images[each.name] = [layout for meaning in meanings for layout in layouts(meaning)]
+            elif each.name not in measures:
+                guesses.settled[each.name] = _other(guesses, each, roles.get(each.name, ""))
+        except CannotRun as question:
+            questions.append(str(question))
+    ask([*questions, *_open_questions(reading, measures, roles)])
+    guesses.launches = list(_launches(guesses, measures, roles, types))
+    return guesses
+
+
+def _misfit(argument: Declared, stated: Meaning) -> str:
+    """Why what the user said cannot be true of this argument."""
+    allowed = {
+        "pointer": (*IMAGE_ROLES, "table", "null"),
+        "image": tuple(IMAGE_ROLES),
+        "local": ("local",),
+    }.get(argument.kind, ())
+    option, lanes = f"--arg {argument.name}={stated}", argument.type.lanes if argument.type else len(stated.values)
+    if stated.role and stated.role not in allowed:
+        return f"{option}: this argument takes {'one of ' + ', '.join(allowed) if allowed else 'no role'}."
+    if stated.role in ("destination", "in-out") and argument.read_only:
+        return f"{option}: the kernel declares it read-only."
+    if argument.is_memory and stated.names and not (stated.role == "table" or len(stated.values) > 1):
+        return f"{option}: that is none of the roles {', '.join(allowed)}."
+    if argument.kind == "value" and (stated.size or stated.margin or len(stated.values) not in (0, 1, lanes)):
+        return f"{option}: this argument takes a range, or {'one value' if lanes == 1 else f'{lanes} values'}."
+    return ""
+
+
+def _other(guesses: Guesses, argument: Declared, role: str) -> Meaning:
+    """The meaning of an argument that is no image, size or parameter of an operation."""
+    reading, name = guesses.reading, argument.name
+    stated = reading.stated[name]
+    if role:
+        return memory_guesses.table_meaning(reading, argument) if role == "table" else stated
+    if argument.kind == "local":
+        if not stated.size:
+            raise CannotRun(f"`{name}` is local memory: give its length, as in --arg '{name}=local[18*18]'.")
+        return replace(stated, role="local")
+    if argument.kind == "sampler":
+        if not stated.flags or not set(stated.flags) <= set(SAMPLER_FLAGS):
+            raise CannotRun(f"`{name}` is a sampler: describe it, as in --arg {name}=nearest:clamp_to_edge.")
+        return stated
+    if argument.type is None and not (stated.type and stated.values):
+        raise CannotRun(f"`{name}` is a structure: give its numbers, as in --arg {name}=32FC1:0.5,2.")
+    if stated.values or (stated.range and not reading.variant):
+        return stated
+    if reading.variant:
+        params = [param.name for param in reading.variant.operation.params]
+        example = f", or one that is worked out, as in --arg {name}={params[0]}" if params else ""
+        raise CannotRun(f"`{name}` is no parameter of {reading.variant.operation.name}: give it a value{example}.")
+    if argument.is_integer:
+        raise CannotRun(f"`{name}` is an integer of unknown range: add --arg {name}=VALUE or --arg {name}=LOW..HIGH.")
+    guesses.floats.append(name)
+    return _ORDINARY_FLOATS
+
+
+def _open_questions(reading: Reading, measures: Mapping[str, names.Measure], roles: Mapping[str, str]) -> Iterator[str]:
+    if reading.code.uses_work_groups and not reading.blank.local_size:
+        yield "it works in work-groups, and may be right for one shape alone: add --local-size X,Y."
+    widths = [name for name, each in measures.items() if each.what == "cols"]
+    if (
+        len(widths) > 1
+        and not reading.variant
+        and not any(each.size or each.margin for each in reading.stated.values())
+    ):
+        name = next(name for name, role in roles.items() if role in ("destination", "in-out"))
+        yield (
+            f"it takes several widths, {' and '.join(widths)}: say how the sizes relate, as in "
+            f"--arg '{name}=[cols//2,rows//2]', or --arg '{name}=[cols,rows]' if they are equal."
+        )
+
+
+def _units(pixel: PixelType) -> dict[int, str]:
+    """Bytes come first: given for elements they lead out of the buffer, and the opposite mistake would not show."""
+    units: dict[int, str] = {}
+    for size, ending in ((1, ""), (pixel.dtype.itemsize, "_in_channels"), (pixel.size, "_in_pixels")):
+        units.setdefault(size, ending)
+    return units
+
+
+def _layouts(
+    image: Declared, measures: Mapping[str, names.Measure], pixel: PixelType | None, meaning: Meaning
+) -> Iterator[Meanings]:
+    """The image with its own step and offset, in each unit that they may have."""
+    pixel = pixel or meaning.type
+    assert pixel
+    own = {name: m.what for name, m in measures.items() if m.owner == image.name and m.what in ("step", "offset")}
+    if own and "planar" in meaning.flags and "offset" in own.values():
+        return
+    for endings in product(_units(pixel).values(), repeat=len(own)):
+        if len(set(endings)) <= 1 or not image.points_to_bytes:
+            values = {name: f"{image.name}.{own[name]}{ending}" for name, ending in zip(own, endings, strict=True)}
+            yield {image.name: meaning} | {name: value_of(text) for name, text in values.items()}
+
+
+def _frames(guesses: Guesses, roles: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    """Whose size a bare width may be, and whose the grid may have. Each is a prefix for `cols` and `rows`."""
+    reading = guesses.reading
+    dst = next(name for name, role in roles.items() if role in ("destination", "in-out"))
+    if not reading.variant:
+        size = reading.stated[dst].size
+        return [""], [f"{dst}.", ""] if any("cols" in each or "rows" in each for each in size) or len(size) > 1 else [
+            ""
+        ]
+    operands, sources = reading.variant.operands, [name for name, role in roles.items() if role == "source"]
+    rule = operands[reading.variant.destinations[0]][0].size
+    if not sources or rule is operands[0][0].size is same_size:
+        return [f"{dst}."], [f"{dst}."]
+    frames = [f"{dst}.", f"{sources[0]}."] if _follows_the_case(rule) else [f"{sources[0]}."]
+    return frames, frames
+
+
+def _follows_the_case(rule: Callable[..., object]) -> bool:
+    class AnyParams(dict[str, int]):
+        def __missing__(self, name: str) -> int:
+            return 1
+
+    return rule(64, 64, AnyParams()) != rule(128, 128, AnyParams())
+
+
+def _launches(
+    guesses: Guesses, measures: Mapping[str, names.Measure], roles: Mapping[str, str], types: Mapping[str, PixelType]
+) -> Iterator[tuple[Meanings, Grid]]:
+    reading, first = guesses.reading, next(iter(guesses.images))
+    sized, covered = _frames(guesses, roles)
+    pixel = types.get(first) or guesses.images[first][0][first].type
+    assert pixel
+    by_channel = f"*{first}.channels"
+    per_item = ["", by_channel] if pixel.channels > 1 else [""]
+    # A step that several images share has no padding, since the others' rows must be just as far apart.
+    is_shared = any(each == ("step", "") for each in measures.values())
+    steps = [pixel.size // unit for unit in _units(pixel)] if is_shared else [1]
+    for frame, area, scale, step in product(sized, covered, per_item, steps):
+        sizes = {}
+        for name, (what, owner) in measures.items():
+            whose = f"{owner}." if owner else frame
+            if what in ("cols", "rows"):
+                sizes[name] = value_of(f"{whose}{what}")
+            elif what == "count":
+                is_pair = next(each.type and each.type.lanes == 2 for each in reading.declared if each.name == name)
+                sizes[name] = value_of(
+                    *[f"{whose}cols", f"{whose}rows"] if is_pair else [f"{whose}cols*{whose}rows{scale}"]
+                )
+            elif what == "channels":
+                sizes[name] = value_of(f"{owner or first}.channels")
+            elif not owner:
+                sizes[name] = value_of(f"{frame}cols*{step}".removesuffix("*1"))
+        cols, rows = f"{area}cols{scale}", f"{area}rows"
+        flat = [(f"{cols}*{rows}",), (cols,), (rows,)]
+        grids: Sequence[tuple[str, ...]] = [(cols, rows), (rows, cols)] if reading.code.uses_dimension(1) else flat
+        if reading.grid.extents:
+            grids = [reading.grid.extents, *(grids if reading.is_reference else ())]
+        yield from ((sizes, Grid(each)) for each in grids)

@@ -1,0 +1,217 @@
+"""Chooses among the guesses at a kernel's mapping by trying them, and asks where none is surely right."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from msgspec import structs
+
+from clconform.harness.bindings.session import DeviceSession
+from clconform.harness.bindings.subject import Unsupported
+from clconform.harness.devices.child import Died
+from clconform.harness.devices.process import BuildFailed
+from clconform.harness.signatures import names
+from clconform.harness.signatures.binding import bind
+from clconform.harness.signatures.display import mapping_lines
+from clconform.harness.signatures.guesses import Guesses, guess
+from clconform.harness.signatures.meanings import Meaning, parse_grid, parse_meaning
+from clconform.harness.signatures.memory_guesses import may_be_planar, own_roles
+from clconform.harness.signatures.reading import Reading, ask
+from clconform.harness.signatures.trial import Problem, Symptom, Trial
+from clconform.harness.signatures.value_guesses import require_every_parameter
+from clconform.reports.errors import CannotRun
+from clconform.reports.formats.saved_case import KernelMapping
+
+_HARMLESS = (Symptom.MOVED, Symptom.SCATTERED)
+_MOST_CRASHES = 2  # each costs a new process
+_OTHER_SIZE = "If it is larger, say so, as in --arg {0}=margin=1, --arg '{0}=[2*cols,2*rows]' or --arg {0}=32FC4."
+_ADVICE = {
+    Symptom.DIED: "An argument may need another range, size or type.",
+    Symptom.BEFORE: _OTHER_SIZE,
+    Symptom.PAST: _OTHER_SIZE,
+    Symptom.TABLE: "The table may need to be longer.",
+    Symptom.FLOATS: "Give each float a range, with --arg NAME=LOW..HIGH.",
+    Symptom.UNWRITTEN: "If it is meant to, say --arg {0}=in-out, or give a size such as --arg '{0}=[cols//2,rows//2]'.",
+    Symptom.CHANGED: "If it is meant to, say --arg {0}=in-out or --arg {0}=scratch.",
+    Symptom.USES_OLD: "If it is meant to, say --arg {0}=in-out, or --arg {0}=in-out:0 if the host clears it first.",
+    Symptom.IGNORES_MASK: "If it is meant to, say --arg {0}=source.",
+    Symptom.UNREAD: "If it is a table, give its length, as in --arg '{0}=table[9]'.",
+}
+
+
+class Attempt(NamedTuple):
+    mapping: KernelMapping
+    problems: list[Problem]
+    effect: tuple[int, float] = (0, 0)
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        """The least is the best."""
+        far = sum(not each.slight for each in self.problems) + 9 * (Problem(Symptom.DIED) in self.problems)
+        return far, len(self.problems), -self.effect[0], -self.effect[1]
+
+
+def _meanings(mapping: KernelMapping) -> dict[str, Meaning]:
+    return {each.name: parse_meaning(each.meaning) for each in mapping.arguments or ()}
+
+
+def _fitted(mapping: KernelMapping, fit: str) -> KernelMapping:
+    return structs.replace(mapping, grid=str(parse_grid(mapping.grid)._replace(fit=fit)))
+
+
+class Search:
+    """`safe_session` gives a CPU or a simulator, where a wrong guess harms nothing. It raises Unsupported for none."""
+
+    def __init__(self, reading: Reading, safe_session: Callable[[], DeviceSession], timeout: float) -> None:
+        self._reading, self._session, self._timeout = reading, safe_session, timeout
+        self._crashes = 0
+
+    def mapping(self) -> KernelMapping:
+        reading, guesses = self._reading, guess(self._reading)
+        if reading.blank.op and not reading.is_reference:
+            require_every_parameter(reading, guesses.mapping().arguments or ())
+        try:
+            if not reading.variant and "" in own_roles(reading, None).values():
+                guesses = guess(reading, self._written(guesses))
+            best = self._best(guesses)
+            if doubts := [each for each in best.problems if not self._is_the_kernels(each, best.mapping, guesses)]:
+                ask(self._questions(best.mapping, doubts))
+            return _fitted(best.mapping, self._fit(best))
+        except (Unsupported, BuildFailed) as reason:
+            mapping = guesses.mapping()
+            if not (self._is_all_stated(mapping) and reading.grid.fit):
+                heading = f"it could not be tried on a CPU device, so its mapping must be stated: {reason}"
+                ask([heading, *mapping_lines(mapping), self._confirmation(_fitted(mapping, "exact"), [""])])
+            return _fitted(mapping, reading.grid.fit)
+
+    def _trial(self, mapping: KernelMapping, fit: str = "") -> Trial:
+        reading, fit = self._reading, fit or ("rounded" if mapping.local_size else "exact")
+        operation = reading.variant.operation if reading.variant and reading.is_reference else None
+        binding = bind(reading.checked, _fitted(mapping, fit), operation)
+        return Trial(binding, binding.variants()[0], self._session(), self._timeout)
+
+    def _written(self, guesses: Guesses) -> set[str]:
+        try:
+            return self._trial(guesses.mapping()).written
+        except Died:
+            return set()
+
+    def _best(self, guesses: Guesses) -> Attempt:
+        attempts: list[Attempt] = []
+        for launch in range(len(guesses.launches)):
+            if guesses.launches[launch] not in guesses.launches[:launch]:
+                attempts += self._attempts(guesses, launch)
+            best = min(attempts, key=lambda each: each.rank)
+            if not best.problems and not best.effect[0]:
+                break
+        return best
+
+    def _attempts(self, guesses: Guesses, launch: int) -> Iterator[Attempt]:
+        """Each problem moves the image that shows it on to its next guess."""
+        picks, likeliest = dict.fromkeys(guesses.images, 0), _meanings(guesses.mapping(launch))
+        while self._crashes < _MOST_CRASHES:
+            attempt = self._attempt(guesses.mapping(launch, picks), guesses)
+            meanings = _meanings(attempt.mapping)
+            as_declared = all(
+                (meanings[name].type, meanings[name].flags) == (likeliest[name].type, likeliest[name].flags)
+                for name in picks
+            )
+            # Only a flawless run is reason to depart from the declared type.
+            if as_declared or not attempt.problems:
+                yield attempt
+            blamed = [each.image for each in sorted(attempt.problems, key=lambda each: each.slight)]
+            if not (open := [name for name in blamed if name in picks and picks[name] + 1 < len(guesses.images[name])]):
+                return
+            picks[open[0]] += 1
+
+    def _attempt(self, mapping: KernelMapping, guesses: Guesses) -> Attempt:
+        reading, meanings = self._reading, _meanings(mapping)
+        asked = {name for each in meanings.values() for name in each.names}
+        pointers = [each for each in reading.declared if each.kind == "pointer" and each.name in guesses.images]
+        try:
+            trial = self._trial(mapping)
+            problems = trial.problems()
+            if all(each.slight for each in problems):
+                doubtful = [
+                    each.name
+                    for each in pointers
+                    if meanings[each.name].role in ("source", "mask")
+                    and not (reading.variant or reading.stated[each.name].role or reading.stated[each.name].size)
+                    and not (names.like_an_input(each.name) and trial.pixel(each.name) == each.pixel)
+                ]
+                offset = [each.name for each in pointers if any(x.startswith(f"{each.name}.offset") for x in asked)]
+                problems += trial.unread(doubtful)
+                problems += trial.moved(
+                    [each.name for each in pointers if each.name in offset and each.pixel and each.pixel.size > 1]
+                )
+                problems += trial.scattered(
+                    [each.name for each in pointers if may_be_planar(each, trial.pixel(each.name))]
+                )
+                problems += trial.strays_at_ends(guesses.floats)
+            return Attempt(mapping, problems, trial.effect)
+        except Died as death:
+            self._crashes += _MOST_CRASHES if death.status == "timeout" else 1
+            return Attempt(mapping, [Problem(Symptom.DIED)])
+
+    def _is_all_stated(self, mapping: KernelMapping) -> bool:
+        stated = self._reading.stated
+        roles = all(stated[each.name].role for each in mapping.arguments or () if each.kind == "pointer")
+        return roles and bool(self._reading.grid.extents)
+
+    def _is_the_kernels(self, problem: Problem, mapping: KernelMapping, guesses: Guesses) -> bool:
+        """Whether no guess of ours can be to blame for a problem, so that the tests may report it."""
+        reading, (symptom, image, slight) = self._reading, problem
+        if symptom in _HARMLESS:
+            return True
+        is_stray = symptom in (Symptom.BEFORE, Symptom.PAST, Symptom.TABLE, Symptom.FLOATS, Symptom.DIED)
+        if symptom is Symptom.UNREAD or (is_stray and guesses.floats):
+            return False
+        if not image:
+            return self._is_all_stated(mapping)
+        if reading.stated[image].role or reading.variant:
+            return slight or bool(reading.grid.extents)
+        # A reference returns every pixel of an image of this size. And no pointer has a margin before its start.
+        has_offset = any(f"{image}.offset" in each.meaning for each in mapping.arguments or ())
+        if reading.checked.spec.against:
+            return slight and symptom in (Symptom.BEFORE, Symptom.PAST, Symptom.UNWRITTEN)
+        return slight and symptom is Symptom.BEFORE and not has_offset
+
+    def _questions(self, mapping: KernelMapping, doubts: list[Problem]) -> list[str]:
+        shown = " and ".join(each.symptom.value.format(each.image) for each in doubts[:2])
+        advice = [_ADVICE[each.symptom].format(each.image) for each in doubts[:2]]
+        images = [each.image if each.image in self._reading.stated else "" for each in doubts]
+        confirmation = self._confirmation(mapping, images, with_grid=not all(each.slight for each in doubts))
+        heading = f"on a plain image it {shown}. That is a fault only if this mapping is right:"
+        return [heading, *mapping_lines(mapping), *advice, confirmation]
+
+    def _confirmation(self, mapping: KernelMapping, images: list[str], with_grid: bool = True) -> str:
+        """An empty name stands for every pointer."""
+        words: list[str] = []
+        stated = self._reading.stated
+        for each in mapping.arguments or ():
+            meaning, told = parse_meaning(each.meaning), stated[each.name]
+            is_doubted = each.name in images or ("" in images and each.kind == "pointer")
+            if (is_doubted and not told.role) or (each.kind == "value" and meaning.range and not told.range):
+                words += "--arg", f"{each.name}={each.meaning}"
+        words += ["--grid", mapping.grid] if with_grid else []
+        return f"If the mapping is right, confirm it with: {shlex.join(words)}"
+
+    def _fit(self, best: Attempt) -> str:
+        """Whether the grid may be rounded up to whole work-groups."""
+        reading = self._reading
+        asked = {name.rpartition(".")[2] for each in _meanings(best.mapping).values() for name in each.names}
+        if reading.grid.fit and not reading.is_reference:
+            return reading.grid.fit
+        if not asked & {"cols", "rows"} or (reading.is_reference and not best.mapping.local_size):
+            return "exact"
+        try:
+            if self._trial(best.mapping, "rounded").checks_bounds():
+                return "rounded"
+        except Died:
+            pass
+        if reading.is_reference or Problem(Symptom.DIED) in best.problems:
+            return "exact"
+        raise CannotRun(
+            "work items beyond the image's edge change its result. If its host launches just as many as it needs, "
+            "add --grid exact. If the host rounds up to whole work-groups, this is a fault: add --grid rounded."
+        )

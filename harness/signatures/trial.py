@@ -1,0 +1,263 @@
+"""Runs a guessed mapping on a plain image, and says what does not fit. It is only ever given a CPU or a simulator."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from enum import Enum
+from functools import cached_property
+from math import lcm
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from clconform.harness.bindings.session import DeviceSession
+from clconform.harness.cases.case import Case, Image
+from clconform.harness.cases.draws import fixed_draws
+from clconform.harness.cases.factory import CaseFactory
+from clconform.harness.cases.layout import Margins
+from clconform.harness.cases.recipe import Recipe
+from clconform.harness.cases.shapes import DISTINCT, STRIPES
+from clconform.harness.cases.variant import Variant
+from clconform.harness.devices.invocation import Invocation
+from clconform.harness.devices.output import Output
+from clconform.harness.devices.protocol import Refusal
+from clconform.harness.signatures.binding import MappedBinding
+from clconform.harness.signatures.launching import image_positions
+from clconform.reference.depths import Array
+from clconform.reference.operands import Role, Size
+from clconform.reference.params import Context, Int, NumberArray, Parameter, Real
+from clconform.reference.pixels import PixelType
+from clconform.reports.errors import CannotRun
+
+# Its buffers fill whole pages, so that an unreadable page lies at each end. It is not square, so that a swap shows.
+PLAIN_SIZE = (96, 128)
+_FILLS = (0x3C, 0x3E)  # as floats of any size, these bytes are small and ordinary
+_REACH = 2**22  # a step in the wrong unit leads no further than this
+_MOST_BYTES = 2**28
+_PAGE = 4096
+
+
+class Symptom(Enum):
+    """Each value ends the sentence "On a plain image it...", with the image's name for {}."""
+
+    DIED = "crashes or hangs"
+    BEFORE = "reaches before the start of `{}`"
+    PAST = "reaches past the end of `{}`"
+    TABLE = "reaches outside a table"
+    FLOATS = "reaches outside `{}` at one end of the range that was guessed for its floats"
+    UNWRITTEN = "leaves part of `{}` unwritten"
+    CHANGED = "writes to `{}`"
+    USES_OLD = "gives a result that depends on what `{}` held before"
+    IGNORES_MASK = "writes where `{}` is zero"
+    UNREAD = "does not read all of `{}`"
+    # These two only choose between guesses. With no better guess, the tests will show what is wrong, if anything is.
+    MOVED = "gives another result when `{}` has an offset"
+    SCATTERED = "does not keep the pixels of `{}` together"
+
+
+class Problem(NamedTuple):
+    symptom: Symptom
+    image: str = ""  # the kernel's name for it
+    slight: bool = False  # it misses by a few rows or columns, which a wrong type, unit or grid would not
+
+
+class _Result(NamedTuple):
+    destinations: list[Array]
+    changed: list[Array]  # for each image, whether each element differs from before
+    strays: dict[int | None, int]  # by buffer, or None for a table: the offset of an access outside it
+
+
+class Trial:
+    def __init__(self, binding: MappedBinding, variant: Variant, session: DeviceSession, timeout: float) -> None:
+        self._binding, self._variant, self._timeout = binding, variant, timeout
+        self._runner = binding.prepare(session, variant)
+        self._factory = CaseFactory(variant, self._runner.limits, fixed_draws(), "trial")
+        self._positions = image_positions(binding.mapping.arguments or (), variant)
+        self._names = {position: name for name, position in self._positions.items()}
+        group = (*(binding.mapping.local_size or ()), 1, 1)
+        self.size = self._runner.limits.size_from(lcm(PLAIN_SIZE[0], group[1]), lcm(PLAIN_SIZE[1], group[0]))
+        self._recipe = self._recipe_of(self.size)
+
+    def _recipe_of(self, size: Size) -> Recipe:
+        geometry = self._factory.geometry(*size, Margins())
+        params = self._factory.params(geometry, self._plain_value)
+        if Recipe(self._variant, self._runner.limits, geometry, params, ()).size > _MOST_BYTES:
+            raise CannotRun(f"its images would take more than {_MOST_BYTES >> 20} MiB at {size[1]}x{size[0]} pixels")
+        return self._factory.recipe(geometry, params, mask=STRIPES, ranges=DISTINCT)
+
+    def _plain_value(self, param: Parameter, context: Context) -> Any:
+        """Zero and one are avoided, since with them many kernels do nothing."""
+        if self._variant.operation.model or not isinstance(param, Real) or isinstance(param, NumberArray):
+            return param.drawn(self._factory, context)
+        low, high = param.within(context) if param.within else (param.low, param.high)
+        return min(max(2, low), high) if isinstance(param, Int) else 0.4 * low + 0.6 * high
+
+    def _case(self, recipe: Recipe, fill: int = _FILLS[0]) -> Case:
+        case = recipe.case()
+        blank = {image.buffer.number for image in (*case.destinations, *case.scratch) if case.starts_blank(image)}
+        buffers = [np.full_like(each, fill) if n in blank else each for n, each in enumerate(case.buffers)]
+        return replace(case, buffers=buffers)
+
+    def _launch(self, invocation: Invocation) -> Output:
+        self._runner.process.tainted = True  # a wrong guess may damage it, which no later test is to be blamed for
+        try:
+            return self._runner.process.run([invocation], self._timeout, _REACH)[0]
+        except Refusal as refusal:
+            raise CannotRun(f"the driver refused a launch: {refusal.text}. Check --local-size and --arg.") from None
+
+    def _run(self, case: Case, invocation: Invocation | None = None) -> _Result:
+        output = self._launch(invocation or self._runner.invocation(case))
+        changed = [_differs(each.pixels(case.buffers), each.pixels(output.buffers)) for each in case.images]
+        return _Result([each.pixels(output.buffers).copy() for each in case.destinations], changed, _strays(output))
+
+    @cached_property
+    def _plain(self) -> Case:
+        return self._case(self._recipe)
+
+    @cached_property
+    def _first(self) -> _Result:
+        return self._run(self._plain)
+
+    def pixel(self, name: str) -> PixelType:
+        return self._variant.operands[self._positions[name]][1]
+
+    @property
+    def written(self) -> set[str]:
+        return {name for name, position in self._positions.items() if self._first.changed[position].any()}
+
+    @property
+    def effect(self) -> tuple[int, float]:
+        """How much the in-out images change. Since they need not change everywhere, the right grid changes most."""
+        count, amount = 0, 0.0
+        for position, after in zip(self._variant.destinations, self._first.destinations, strict=True):
+            if self._variant.operands[position][0].role is Role.IN_OUT:
+                with np.errstate(all="ignore"):
+                    change = np.abs(after.astype(float) - self._plain.images[position].pixels(self._plain.buffers))
+                count += int(self._first.changed[position].sum())
+                amount += float(change.sum(where=np.isfinite(change)))
+        return count, float(f"{amount:.3g}")
+
+    def problems(self) -> list[Problem]:
+        return [*self._stray_accesses(), *self._wrong_writes()]
+
+    def _stray_accesses(self) -> Iterator[Problem]:
+        case, strays = self._plain, self._first.strays
+        room = [-(-len(each) // 8 // _PAGE) * _PAGE or _PAGE for each in case.buffers]
+        longer = [np.resize(each, len(each) + more) for each, more in zip(case.buffers, room, strict=True)]
+        further = self._run(replace(case, buffers=longer)).strays if strays else {}
+        for number, offset in strays.items():
+            if number is None:
+                yield Problem(Symptom.TABLE)
+            elif offset < 0:
+                yield Problem(Symptom.BEFORE, self._names[number], -offset <= room[number])
+            else:
+                yield Problem(Symptom.PAST, self._names[number], further.get(number, -1) < 0)
+
+    def _wrong_writes(self) -> Iterator[Problem]:
+        case, first = self._plain, self._first
+        second = self._run(self._case(self._recipe, _FILLS[1]))
+        selected = np.bool_(True) if case.mask is None else case.mask.pixels(case.buffers) != 0
+        for position, name in sorted(self._names.items()):
+            role = self._variant.operands[position][0].role
+            touched = first.changed[position] | second.changed[position]
+            if role in (Role.IN, Role.MASK) and touched.any():
+                yield Problem(Symptom.CHANGED, name, slight=True)
+            if role is Role.IN_OUT and not touched.any():
+                yield Problem(Symptom.UNWRITTEN, name)
+            if role is not Role.OUT:
+                continue
+            index = self._variant.destinations.index(position)
+            if (touched & ~selected).any():
+                yield Problem(Symptom.IGNORES_MASK, self._names[len(case.sources)], slight=True)
+            if missed := (~touched & selected).mean():
+                yield Problem(Symptom.UNWRITTEN, name, missed < 0.2)
+            if (touched & _differs(first.destinations[index], second.destinations[index])).any():
+                yield Problem(Symptom.USES_OLD, name, slight=True)
+
+    def unread(self, names: Collection[str]) -> Iterator[Problem]:
+        """A buffer that can be cut short without a stray access is no whole image, and may be a table."""
+        for name in names:
+            case, number = self._plain, self._positions[name]
+            buffers = [
+                each[: len(each) * 7 // 8 // 512 * 512] if n == number else each for n, each in enumerate(case.buffers)
+            ]
+            invocation = replace(self._runner.invocation(case), buffers=buffers)
+            if number not in _strays(self._launch(invocation)):
+                yield Problem(Symptom.UNREAD, name)
+
+    def strays_at_ends(self, names: Collection[str]) -> Iterator[Problem]:
+        """A float may be a scale or a shift, which moves the addresses."""
+        for end in ("low", "high") if names else ():
+
+            def choose(param: Parameter, context: Context, end: str = end) -> Any:
+                return getattr(param, end) if param.name in names else self._recipe.params[param.name]
+
+            recipe = replace(self._recipe, params=self._factory.params(self._recipe.geometry, choose))
+            if recipe.buffer_sizes == self._recipe.buffer_sizes:
+                strays = self._run(self._case(recipe)).strays.keys() - self._first.strays.keys()
+                yield from (Problem(Symptom.FLOATS, "a table" if n is None else self._names[n]) for n in strays)
+
+    def moved(self, names: Collection[str]) -> Iterator[Problem]:
+        geometry = self._recipe.geometry
+        for name in names:
+            margins = [Margins(above=8 * (n == self._positions[name])) for n in range(len(geometry.margins))]
+            result = self._run(self._case(replace(self._recipe, geometry=geometry._replace(margins=tuple(margins)))))
+            if any(each.any() for each in map(_differs, result.destinations, self._first.destinations)):
+                yield Problem(Symptom.MOVED, name, slight=True)
+
+    def scattered(self, names: Collection[str]) -> Iterator[Problem]:
+        """If the channels lie as was guessed, half the grid writes half an image, and a corner affects a corner."""
+        case, whole = self._plain, self._runner.invocation(self._plain)
+        for name in sorted(names, key=self._positions.__getitem__, reverse=True):
+            position = self._positions[name]
+            if position in self._variant.destinations:
+                *others, last = (launch := whole.launches[0]).global_size
+                half = replace(whole, launches=[launch._replace(global_size=(*others, last // 2))])
+                halves = launch.local_size and last // 2 % launch.local_size[-1] == 0
+                changed = self._run(case, half).changed[position] if halves else self._first.changed[position]
+                apart = min(_spread(changed)) > 0.6 and changed.sum() < self._first.changed[position].sum()
+            else:
+                after = self._run(_with_other_corner(case, case.images[position])).destinations[0]
+                apart = max(_spread(_differs(after, self._first.destinations[0]))) > 0.5
+            if apart:
+                yield Problem(Symptom.SCATTERED, name, slight=True)
+
+    def checks_bounds(self) -> bool:
+        """The kernel is told of a small image inside the large buffers, and gets more and more work items."""
+        small = self._case(self._recipe_of(self._runner.limits.size_from(45, 61)))
+        [told], whole = self._runner.invocation(small).launches, self._runner.invocation(self._plain)
+        pairs = zip(told.arguments, whole.launches[0].arguments, strict=True)
+        told = told._replace(arguments=[one if isinstance(one, bytes) else other for one, other in pairs])
+        assert told.local_size
+        larger = tuple(extent + group for extent, group in zip(told.global_size, told.local_size, strict=True))
+        one, other = (
+            self._run(self._plain, replace(whole, launches=[each])).destinations
+            for each in (told, told._replace(global_size=larger))
+        )
+        return not any(each.any() for each in map(_differs, one, other))
+
+
+def _strays(output: Output) -> dict[int | None, int]:
+    found = {each.buffer: each.offset or 0 for each in output.diagnostics if each.kind == "invalid access"}
+    return found | (dict([output.overrun]) if output.overrun else {})
+
+
+def _differs(one: Array, other: Array) -> Array:
+    raw = f"u{one.itemsize}"
+    different: Array = one.view(raw) != other.view(raw)
+    return different
+
+
+def _spread(marked: Array) -> Sequence[float]:
+    """The share of the rows, and of the columns, between the first mark and the last."""
+    rows, cols, _ = np.nonzero(marked)
+    return [
+        (np.ptp(places) + 1) / extent if rows.size else 1
+        for places, extent in zip((rows, cols), marked.shape, strict=False)
+    ]
+
+
+def _with_other_corner(case: Case, image: Image) -> Case:
+    buffers = [each.copy() for each in case.buffers]
+    pixels, rows, cols = image.pixels(buffers), image.rows // 3, image.cols // 3
+    pixels[:rows, :cols] = pixels[image.rows - rows :, image.cols - cols :]
+    return replace(case, buffers=buffers)
