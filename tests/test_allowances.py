@@ -11,6 +11,7 @@ from clconform.reference.allowances.allowance import Claim
 from clconform.reference.allowances.documented import DOCUMENTED
 from clconform.reference.catalogue import CATALOGUE
 from clconform.reference.depths import DEPTHS
+from clconform.reference.operands import Border, Region
 from clconform.reference.operation import Maths
 
 MAX, MIN, INF, NAN = 2**31 - 1, -(2**31), np.inf, np.nan
@@ -27,6 +28,8 @@ def verdict(test_id, sources, result, output=0, **params):
     operation, maths = maths_for(test_id)
     types = maths.signature
     images = [np.array(x, t.dtype, ndmin=3) for x, t in zip(sources, types.sources, strict=True)]
+    if operation.operands and operation.operands[0].reads_parent:
+        images[0] = Region(images[0], Border())
     actual = np.array(result, types.destinations[output].dtype, ndmin=3)
     maths = replace(maths, size=actual.shape[:2])
     accepted = operation.accepted(maths, images, params)[output]
@@ -50,7 +53,10 @@ def row(*values):
 # A source whose second pixel lies under the first of 1200 by 1/1200 of itself.
 SLIVER = row(0, 1200, *[0] * 1199)
 LEFT_BORDER = {"top": 0, "bottom": 0, "left": 1, "right": 0, "scalar": (3e9,)}
+BELL = {"window_rows": 1, "window_cols": 3, "sigma": 1.0, "border": "constant", "isolated": 1}
 EXAMPLES = [
+    ("gaussian-8UC1", [255], 116, BELL, "gaussian-fixed-point"),
+    ("gaussian-8UC1", [255], 114, BELL, "wrong"),
     ("add-32SC1", [MAX, 1], MIN, {}, "32s-overflow"),
     ("add-32SC1", [MAX, 0], MIN, {}, "wrong"),
     ("absdiff-32SC1", [MIN, 0], MIN, {}, "32s-overflow"),

@@ -52,7 +52,8 @@ def _within_running_error(claim: Claim) -> Array:
     # Each step across or down takes two roundings in double precision, of sums whose mean is at most `largest`.
     error = largest * (2 * (rows + cols + window_rows + window_cols) * 2.0**-53)
     near: Array = (claim.actual >= claim.accepted.lo - error) & (claim.actual <= claim.accepted.hi + error)
-    return near | ~np.isfinite(largest * (2 * window_rows * window_cols))
+    overflows: Array = ~np.isfinite(largest * (2 * window_rows * window_cols))
+    return near | overflows
 
 
 def _in_fixed_point(weights: Array, bits: int) -> Array:
