@@ -1,6 +1,6 @@
 """A subject is the code under test. Once it is prepared for a device, a runner runs cases on it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from os import PathLike
@@ -23,6 +23,7 @@ from clconform.reference.catalogue import CATALOGUE
 from clconform.reference.depths import Array
 from clconform.reference.operands import Size
 from clconform.reference.operation import Maths, Operation
+from clconform.reference.params import Choice
 from clconform.reports.errors import CannotRun, unknown
 from clconform.reports.formats.saved_case import MAX_BUFFER_BYTES
 from clconform.reports.gate.scope import canonical_type, matches_type
@@ -85,6 +86,8 @@ class Subject:
 
     op: Operation | str
     types: Iterable[str] | None = field(default=None, kw_only=True)  # default: all the usual ones
+    # For a kernel that has only one option of a compile-time choice, such as {"border": "replicate"}.
+    choices: Mapping[str, str | float] = field(default_factory=dict, kw_only=True)
     optional_types: bool = field(default=False, kw_only=True)  # the default takes in those too, such as 16F
     align: Align = field(default="pixel", kw_only=True)
     in_place: bool | Literal["only"] = field(default=False, kw_only=True)
@@ -113,6 +116,7 @@ class Subject:
             if not self.types:
                 raise CannotRun("`types` is empty, so nothing would be tested")
         self._check_reference()
+        self._check_choices()
         for name, size in (("size_multiple", self.size_multiple), ("least_size", self.least_size)):
             if np.shape(size) != (2,) or not all(isinstance(each, int) and 1 <= each <= 4096 for each in size):
                 raise CannotRun(f"`{name}` must be (rows, columns), each from 1 to 4096, not {size!r}")
@@ -132,6 +136,17 @@ class Subject:
         if nearest != (rows, cols):
             raise CannotRun(f"the kernel cannot take the size {cols}x{rows}. The next is {nearest[1]}x{nearest[0]}")
         return rows, cols
+
+    def _check_choices(self) -> None:
+        if not isinstance(self.choices, Mapping):
+            raise CannotRun(f"`choices` must map the name of each choice to one option, not {self.choices!r:.200}")
+        for name, option in self.choices.items():
+            known = {
+                each.name: each for each in self.operation.params if isinstance(each, Choice) and each.compile_time
+            }
+            if name not in known:
+                raise unknown(f"compile-time choice of {self.operation.name}", name, known)
+            require_one_of(f"the choice `{name}`", option, known[name].options)
 
     def _check_reference(self) -> None:
         against = self.against
@@ -163,7 +178,8 @@ class Subject:
             usual = [each.label for each in operation.signatures if not each.optional]
             named = [name for name in (*asked, *(self.types or ())) if not any(matches_type(x, [name]) for x in usual)]
             chosen = [each for each in chosen if not each.optional or matches_type(each.label, named)]
-        return [variant for signature in chosen for variant in variants_of(operation, signature)]
+        variants = [variant for signature in chosen for variant in variants_of(operation, signature)]
+        return [variant for variant in variants if self.choices.items() <= variant.choices.items()]
 
     def paths_of(self, variant: Variant) -> Sequence[str]:
         """The code paths that a variant can be compiled with. The first is the plain one."""

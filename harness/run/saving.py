@@ -45,6 +45,11 @@ def with_case(blank: SavedCase, observation: Observation, invocation: Invocation
     return structs.replace(
         blank,
         params={param.name: param.stored(case.params[param.name]) for param in operation.params},
+        param_shapes={
+            name: "scalar" if isinstance(value, tuple) else list(value.shape)
+            for name, value in case.params.items()
+            if isinstance(value, tuple | np.ndarray)
+        },
         buffers=[_pack(buffer) for buffer in case.buffers],
         sources=views[: len(case.sources)],
         mask=views[inputs - 1] if case.mask else None,

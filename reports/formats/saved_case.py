@@ -172,6 +172,8 @@ class SavedCase(Record, kw_only=True):
     target: str
     python_path: list[str] = []  # where the target's imports were found; only ever shown in the replay command
     params: dict[str, list[str]]  # as text, because JSON has no NaN or infinity
+    # Of the parameters that are more than one number: an array's shape, or "scalar" for one in each channel.
+    param_shapes: dict[str, list[Extent] | Literal["scalar"]] = {}
     buffers: list[Packed]  # before the kernel ran
     sources: list[View]
     destinations: list[View]

@@ -62,7 +62,9 @@ def _script_values(case: SavedCase) -> dict[str, Any]:
     for image in images.values():
         if not image.is_matrix_region(case.buffers[image.view.buffer].size):
             raise CannotRun(f"the saved case of {case.id} has a layout that no cv2.UMat can have")
-    values = {name: _parameter(name, texts) for name, texts in case.params.items()}
+    # A choice such as a border's name is no number, and is already written into the call.
+    used = set(re.findall(r"\w+", case.opencv_call))
+    values = {name: _parameter(case, name) for name in case.params if name in used}
     values["dtype"] = f"cv2.CV_{SavedImage(case.destinations[0]).depth}"
     values["dsize"] = f"({case.destinations[0].cols:d}, {case.destinations[0].rows:d})"
     if len(images | values) != len(layout.all_views(case)) + len(values):
@@ -71,10 +73,14 @@ def _script_values(case: SavedCase) -> dict[str, Any]:
     return {"images": images, "values": values, "call": call}
 
 
-def _parameter(name: str, texts: list[str]) -> str:
+def _parameter(case: SavedCase, name: str) -> str:
     """As Python source. The text is parsed and written anew, never copied."""
+    texts, shape = case.params[name], case.param_shapes.get(name)
     try:
-        if name == "scalar":  # OpenCV's own word for one value in each channel
+        if isinstance(shape, list):
+            numbers = np.reshape([_python_float(float(text)) for text in texts], shape)
+            return f"np.array([{', '.join(numbers.flat)}]).reshape{numbers.shape}"
+        if "scalar" in (shape, name):  # OpenCV's own word for one value in each channel
             return f"({', '.join(_python_float(float(text)) for text in [*texts, '0', '0', '0', '0'][:4])})"
         (text,) = texts
         return str(int(text)) if re.fullmatch(r"[-+]?\d+", text) else _python_float(float(text))

@@ -251,7 +251,11 @@ def test_the_script_sees_masked_off_pixels_change(script):
 
 def test_parameters_keep_their_types_in_the_script():
     params = {"top": ["3"], "scale": ["2.0"], "shift": ["-inf"], "scalar": ["1"]}
-    text = render(copy_case(PIXELS, params=params, opencv_call="cv2.add(a, scalar, dst)"))
+    params |= {"lower": ["2"], "matrix": ["1", "inf"], "border": ["wrap"]}
+    shapes, call = {"lower": "scalar", "matrix": [2, 1]}, "cv2.f(a, top, scale, shift, scalar, lower, matrix)"
+    text = render(copy_case(PIXELS, params=params, param_shapes=shapes, opencv_call=call))
+    assert '"lower": (2.0, 0.0, 0.0, 0.0),' in text
+    assert '"matrix": np.array([1.0, float("inf")]).reshape(2, 1),' in text
     for line in ('"top": 3,', '"scale": 2.0,', '"shift": float("-inf"),', '"scalar": (1.0, 0.0, 0.0, 0.0),'):
         assert line in text
 
