@@ -1,11 +1,11 @@
 """Tells from small samples which cases a user's function cannot afford."""
 
 import sys
-import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from math import isqrt
+from time import perf_counter
 from typing import Any
 
 from clconform.harness.cases.case import Case
@@ -82,9 +82,9 @@ class Cost:
 
     @contextmanager
     def timing(self, case: Case) -> Iterator[None]:
-        started = time.perf_counter()
+        started = perf_counter()
         yield
-        seconds = time.perf_counter() - started
+        seconds = perf_counter() - started
         self._seconds += seconds
         pixels = max(image.rows * image.cols for image in case.images)
         self._largest_call = max(self._largest_call, (pixels, seconds))

@@ -117,7 +117,9 @@ class KernelOracle(Reference):
                 row, col, channel = place = np.unravel_index(differs.argmax(), differs.shape)
                 untouched = bits(first)[place] == bits(one.case.pixels(image.name))[place]
                 how = (
-                    "is never written" if untouched else f"is {first[place]} in one run and {second[place]} in the next"
+                    "keeps the value that it held before"
+                    if untouched
+                    else f"is {first[place]} in one run and {second[place]} in the next"
                 )
                 raise self._fault(f"{image.name} row {row}, column {col}, channel {channel} {how}", one.case)
 
