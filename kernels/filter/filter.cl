@@ -2,7 +2,7 @@
 // The paths differ only in where the window's pixels come from.
 
 // The source's pixel at any position, inside the image or out.
-WORK PASTE(BODY, _pixel)(IMAGES, int8 window, int row, int col)
+OUT_OF_LINE WORK PASTE(BODY, _pixel)(IMAGES, int8 window, int row, int col)
 {
 #ifndef SAMPLER_MAKES_BORDER
     if ((uint)row >= (uint)SRC_ROWS || (uint)col >= (uint)SRC_COLS) {
@@ -39,7 +39,7 @@ OUT_OF_LINE void PASTE(BODY, _load)(PARAMETERS)
 #define TAP(j, i) LOAD(CN, TILE(local_y + (j), local_x + (i)))
 #elif defined SEPARABLE
 // The first pass has a window of one row, and keeps its results in `sums`. The second has one of one column.
-#define TAP(j, i) (pass == 0 ? SOURCE(y, x + (i)) : LOAD(CN, SUMS(y + (j))))
+#define TAP(j, i) ((WORK)(pass == 0 ? SOURCE(y, x + (i)) : LOAD(CN, SUMS(y + (j)))))
 #else
 #define TAP(j, i) SOURCE(y + (j), x + (i))
 #endif
