@@ -9,6 +9,8 @@ from clconform.harness.plan.target import Target, load_target
 from clconform.harness.plan.tests import plan
 from clconform.harness.run.assignment import Origin
 from clconform.harness.run.worker import Worker
+from clconform.reference.catalogue import CATALOGUE
+from clconform.reference.footprints import Reduction
 from clconform.reports.formats.records import FAILING, Fault, Result
 from clconform.reports.formats.saved_case import KernelFile, KernelMapping
 from clconform.reports.gate.entries import Entry, kind_word
@@ -41,11 +43,13 @@ class Outcome:
 
     @property
     def pixels(self):
-        """In the shrunk case's destination, if there is one."""
+        """In the shrunk case, if there is one: in its destination, or in the source of a reduction."""
         failure = self.first.failure
         if not (failure and failure.shrunk):
             return None
-        return failure.case.destinations[0].rows * failure.case.destinations[0].cols
+        is_reduction = isinstance(CATALOGUE[self.specimen.op].footprint, Reduction)
+        [image, *_] = failure.case.sources if is_reduction else failure.case.destinations
+        return image.rows * image.cols
 
     @property
     def shrunk_too_little(self):

@@ -18,6 +18,8 @@ class Kind(Enum):
     RACE = "Races"
     NARROW_INDEX = "Narrow index arithmetic"
     OVERFLOW = "Overflow before saturation"
+    ACCUMULATOR = "Accumulator overflow"
+    TIE = "Ties between extremes"
     ROUNDING = "Rounding, lost precision"
     RARE_VALUE = "One rare value"
     SPECIAL_VALUE = "Special values"
