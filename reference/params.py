@@ -37,6 +37,8 @@ class Draw(Protocol):
 class Parameter:
     kind: ClassVar[str]
     name: str
+    unless_told: float | None = field(default=None, kw_only=True)  # what a kernel that does not take it is taken to use
+    untested: str = field(default="", kw_only=True)  # the values that are left out, in words, if a user narrowed them
 
     def fit(self, value: Any, context: Context) -> Any:
         """The nearest value that is valid here. Every value passes through this."""

@@ -107,8 +107,8 @@ LONGEST_SIDE = 17
 # The edges of a window's parameters are used together, index by index. So the first window is the usual 3 x 3,
 # others have their anchor in a corner, and one has more than 256 pixels and is wider than a work-group.
 ANCHORS = (
-    Anchor("anchor_row", (-1, -1, -1, 0, 6, -1, -1, -1, 0), side="window_rows"),
-    Anchor("anchor_col", (-1, -1, -1, 0, 0, -1, -1, -1, 6), side="window_cols"),
+    Anchor("anchor_row", (-1, -1, -1, 0, 6, -1, -1, -1, 0), side="window_rows", unless_told=-1),
+    Anchor("anchor_col", (-1, -1, -1, 0, 0, -1, -1, -1, 6), side="window_cols", unless_told=-1),
 )
 
 
@@ -127,5 +127,5 @@ def _reach(params: Params) -> int:
 WINDOW = Window(_reach)
 # OpenCV's filters have no border that wraps round.
 BORDER = Choice("border", ("replicate", "reflect101", "constant", "reflect"), compile_time=True)
-ISOLATED = Int("isolated", (1, 0, 1, 0, 0, 0, 1, 0, 1), 0, 1)
+ISOLATED = Int("isolated", (1, 0, 1, 0, 0, 0, 1, 0, 1), 0, 1, unless_told=1)
 OPENCV_BORDER = "cv2.BORDER_{border} | cv2.BORDER_ISOLATED * isolated"

@@ -29,6 +29,7 @@ class Limits:
     storage: Storage | Mapping[str, Storage] = "roi"  # for all operands, or by name
     size_multiple: Size = (1, 1)  # of a case's rows and columns
     least_size: Size = (1, 1)
+    longest_side: int = 2**31  # the most rows or columns that the kernel's arguments can hold
     largest_image: Size | None = None  # of the device's image objects
     # A destination that is an image object may be larger than the area to write, which shows a missing bounds check.
     larger_destinations: bool = False

@@ -80,6 +80,8 @@ def too_large(recipe: Recipe, room: Room) -> str:
         objects = [image.parent for image in recipe.images if image.storage == "image"]
         if any(image.rows > largest[0] or image.cols > largest[1] for image in objects):
             return "the device's image objects have at most {} rows and {} columns".format(*largest)
+    if any(max(image.rows, image.cols) > recipe.limits.longest_side for image in recipe.images):
+        return f"the kernel's arguments hold sizes up to {recipe.limits.longest_side:,}"
     if recipe.size > room.case:
         return "they are too large for --memory-limit"
     return "the device cannot allocate them" if max(recipe.buffer_sizes) > room.allocation else ""

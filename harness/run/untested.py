@@ -35,5 +35,6 @@ def untested(variant: Variant, limits: Limits, device: Device, score: Score) -> 
     for operand, _ in variant.operands:
         if operand.values and operand.values.low < operand.values.high:
             gaps[f"values of {operand.name} outside {operand.values.low:g} to {operand.values.high:g}"] = True
+    gaps |= {param.untested: True for param in variant.operation.params if param.untested}
     reasons = [*(each.reason for each in score.declined), *score.not_run]
     return [text for text, holds in gaps.items() if holds] + [f"cases that did not run: {why}" for why in reasons]

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from math import lcm
 from typing import Any, NamedTuple
 
+import numpy as np
 from msgspec import structs
 
-from clconform.harness.bindings.arguments import ValueType
+from clconform.harness.bindings.arguments import ValueType, named_type
 from clconform.harness.bindings.binding import Binding
 from clconform.harness.bindings.kernel_runner import BuiltProgram, KernelRunner
 from clconform.harness.bindings.launch import Launch, Program
@@ -19,6 +20,7 @@ from clconform.harness.oracles.tolerance import Tolerance
 from clconform.harness.signatures.declarations import Declarations, kind_of
 from clconform.harness.signatures.launching import Launcher, image_positions, shape_for
 from clconform.harness.signatures.meanings import Grid, parse_grid, parse_meaning
+from clconform.harness.signatures.narrowing import declared
 from clconform.harness.signatures.operations import catalogue_operation, element_type, own_operation
 from clconform.harness.signatures.programs import placeholders, program_of, signature_named
 from clconform.harness.signatures.standard import standard_arguments
@@ -27,7 +29,7 @@ from clconform.reference.operands import Size
 from clconform.reference.operation import Operation
 from clconform.reference.params import PerChannel
 from clconform.reports.errors import CannotRun
-from clconform.reports.formats.saved_case import KernelFile, KernelMapping, MappedArgument
+from clconform.reports.formats.saved_case import MAX_BUFFER_BYTES, KernelFile, KernelMapping, MappedArgument
 
 
 class Checked(NamedTuple):
@@ -72,7 +74,17 @@ class MappedBinding(Binding):
                 operand, pixel = variant.operands[position]
                 storage[operand.name] = _storage(each, asked, pixel.size)
         whole_pixels = any(name.endswith("_in_pixels") for name in asked)
-        return replace(limits, storage=storage, align="matrix" if whole_pixels else limits.align)
+        narrow = [
+            np.iinfo(type.dtype).max
+            for each in arguments
+            if _is_a_side(each) and (type := named_type(each.type)) and type.dtype.kind != "f"
+        ]
+        return replace(
+            limits,
+            longest_side=min(narrow, default=MAX_BUFFER_BYTES),
+            storage=storage,
+            align="matrix" if whole_pixels else limits.align,
+        )
 
     def runner(self, program: BuiltProgram, variant: Variant) -> KernelRunner:
         """The arguments' types are read from this build, since macros can change them from one type to the next."""
@@ -80,7 +92,7 @@ class MappedBinding(Binding):
         types = _types(program, arguments)
         held_in, uniform = {}, False
         for each, type in zip(arguments, types, strict=True):
-            for param in variant.operation.params:
+            for param in map(declared, variant.operation.params):
                 if type and parse_meaning(each.meaning).values == (param.name,):
                     if isinstance(param, PerChannel) and 1 < type.lanes < variant.src.channels:
                         raise CannotRun(f"`{each.name}` has too few lanes to hold {param.name} for {variant.src}")
@@ -107,9 +119,13 @@ def _grid(mapping: KernelMapping, variant: Variant) -> Grid:
     return parse_grid(mapping.grid or f"{dst}.cols,{dst}.rows:rounded")
 
 
+def _is_a_side(argument: MappedArgument) -> bool:
+    return any(name.endswith(("cols", "rows")) for name in parse_meaning(argument.meaning).names)
+
+
 def _storage(argument: MappedArgument, asked: set[str], pixel_size: int) -> Storage:
     """A buffer gets only the layouts that the kernel can be told of."""
-    meaning, pointee = parse_meaning(argument.meaning), element_type(argument, parse_meaning("null"))
+    meaning, pointee = parse_meaning(argument.meaning), named_type(argument.type)
     if argument.kind == "image" or "planar" in meaning.flags:
         return "image" if argument.kind == "image" else "planar"
     facts = [name.partition(".")[2] for name in asked if name.startswith(f"{argument.name}.")]
@@ -168,7 +184,7 @@ def bind(checked: Checked, mapping: KernelMapping, operation: Operation | None =
         return Launcher(arguments, types, case.variant, _grid(mapping, case.variant), mapping.local_size)(case)
 
     if operation is None and mapping.op:
-        operation = catalogue_operation(spec, mapping.op, mapping.entry, mapping.arguments or ())
+        operation = catalogue_operation(spec, mapping)
     return MappedBinding(
         operation or own_operation(mapping),
         program,

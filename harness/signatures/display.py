@@ -17,6 +17,9 @@ def mapping_lines(mapping: KernelMapping) -> list[str]:
             "  ".join(f"{each.name}={each.meaning}" for each in mapping.arguments if (each.kind == "value") == values)
             for values in (False, True)
         ]
+    groups += ["assumed: " + "  ".join(f"{name}={text}" for name, text in mapping.assumed.items())] * bool(
+        mapping.assumed
+    )
     launch = [f"--grid {mapping.grid}"] if mapping.grid else []
     launch += [f"--local-size {','.join(map(str, mapping.local_size))}"] if mapping.local_size else []
     wrapper = textwrap.TextWrapper(_WIDTH, "  ", "  ", break_long_words=False, break_on_hyphens=False)

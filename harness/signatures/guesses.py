@@ -1,6 +1,6 @@
 """Lists the mappings that a kernel's declaration allows, the likeliest first. It asks where it cannot guess."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
@@ -12,7 +12,7 @@ from clconform.harness.signatures.declarations import VOLUMES, Declared
 from clconform.harness.signatures.launching import image_positions
 from clconform.harness.signatures.meanings import IMAGE_ROLES, SAMPLER_FLAGS, Grid, Meaning, parse_meaning, value_of
 from clconform.harness.signatures.reading import Reading, ask
-from clconform.harness.signatures.value_guesses import operation_arguments
+from clconform.harness.signatures.value_guesses import assumed_values, operation_arguments
 from clconform.reference.operands import same_size
 from clconform.reference.pixels import PixelType
 from clconform.reports.errors import CannotRun
@@ -20,7 +20,8 @@ from clconform.reports.formats.saved_case import KernelMapping
 
 Meanings = dict[str, Meaning]
 
-_ORDINARY_FLOATS = parse_meaning("0.125..1")  # many kernels divide by a parameter, or mix two images by it
+# Many kernels divide by a parameter, mix two images by it, or clamp between two.
+_ORDINARY_FLOATS = {"": "0.125..1", "low": "0.125..0.375", "high": "0.625..1"}
 
 
 @dataclass
@@ -37,7 +38,12 @@ class Guesses:
         for name, choices in self.images.items():
             meanings |= choices[picks.get(name, 0)]
         arguments = [each.meaning(meanings[each.name]) for each in self.reading.declared]
-        return structs.replace(self.reading.blank, arguments=arguments, grid=str(grid))
+        mapping = structs.replace(self.reading.blank, arguments=arguments, grid=str(grid))
+        if self.reading.blank.op and not self.reading.is_reference:
+            # Which image a bare width measures is still open, so any of them counts as told.
+            sides = [name for each, _ in self.launches for meaning in each.values() for name in meaning.names]
+            mapping.assumed = assumed_values(self.reading, arguments, sides)
+        return mapping
 
 
 def guess(reading: Reading, written: Collection[str] | None = None) -> Guesses:
@@ -71,8 +77,20 @@ def guess(reading: Reading, written: Collection[str] | None = None) -> Guesses:
         except CannotRun as question:
             questions.append(str(question))
     ask([*questions, *_open_questions(reading, measures, roles)])
+    _require_given_type(guesses)
     guesses.launches = list(_launches(guesses, measures, roles, types))
     return guesses
+
+
+def _require_given_type(guesses: Guesses) -> None:
+    """The tests are named after --type, so it must not be passed over."""
+    given = guesses.reading.given
+    types = {choices[0][name].type for name, choices in guesses.images.items()}
+    is_open = not (guesses.reading.variant or any(each.type for each in guesses.reading.stated.values()))
+    if given and is_open and types.isdisjoint({given.first, *given.destinations}):
+        raise CannotRun(
+            f"it has no image of the type {given.first}: leave out --type, or say --arg NAME={given.first}."
+        )
 
 
 def _misfit(argument: Declared, stated: Meaning) -> str:
@@ -110,16 +128,17 @@ def _other(guesses: Guesses, argument: Declared, role: str) -> Meaning:
         return stated
     if argument.type is None and not (stated.type and stated.values):
         raise CannotRun(f"`{name}` is a structure: give its numbers, as in --arg {name}=32FC1:0.5,2.")
-    if stated.values or (stated.range and not reading.variant):
+    if stated.values or (stated.range and not reading.is_reference):
         return stated
     if reading.variant:
         params = [param.name for param in reading.variant.operation.params]
         example = f", or one that is worked out, as in --arg {name}={params[0]}" if params else ""
-        raise CannotRun(f"`{name}` is no parameter of {reading.variant.operation.name}: give it a value{example}.")
+        whose = "the kernel under test" if reading.is_reference else reading.variant.operation.name
+        raise CannotRun(f"`{name}` is no parameter of {whose}: give it a value{example}.")
     if argument.is_integer:
         raise CannotRun(f"`{name}` is an integer of unknown range: add --arg {name}=VALUE or --arg {name}=LOW..HIGH.")
     guesses.floats.append(name)
-    return _ORDINARY_FLOATS
+    return parse_meaning(_ORDINARY_FLOATS[names.like_a_limit(name)])
 
 
 def _open_questions(reading: Reading, measures: Mapping[str, names.Measure], roles: Mapping[str, str]) -> Iterator[str]:
@@ -174,16 +193,9 @@ def _frames(guesses: Guesses, roles: Mapping[str, str]) -> tuple[list[str], list
     rule = operands[reading.variant.destinations[0]][0].size
     if not sources or rule is operands[0][0].size is same_size:
         return [f"{dst}."], [f"{dst}."]
-    frames = [f"{dst}.", f"{sources[0]}."] if _follows_the_case(rule) else [f"{sources[0]}."]
+    ones = {param.name: 1 for param in reading.variant.operation.params}
+    frames = [f"{dst}.", f"{sources[0]}."] if rule(64, 64, ones) != rule(128, 128, ones) else [f"{sources[0]}."]
     return frames, frames
-
-
-def _follows_the_case(rule: Callable[..., object]) -> bool:
-    class AnyParams(dict[str, int]):
-        def __missing__(self, name: str) -> int:
-            return 1
-
-    return rule(64, 64, AnyParams()) != rule(128, 128, AnyParams())
 
 
 def _launches(
@@ -214,7 +226,7 @@ def _launches(
             elif not owner:
                 sizes[name] = value_of(f"{frame}cols*{step}".removesuffix("*1"))
         cols, rows = f"{area}cols{scale}", f"{area}rows"
-        flat = [(f"{cols}*{rows}",), (cols,), (rows,)]
+        flat = [(f"{area}cols*{rows}{scale}",), (cols,), (rows,)]
         grids: Sequence[tuple[str, ...]] = [(cols, rows), (rows, cols)] if reading.code.uses_dimension(1) else flat
         if reading.grid.extents:
             grids = [reading.grid.extents, *(grids if reading.is_reference else ())]

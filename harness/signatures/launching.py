@@ -126,8 +126,8 @@ class Launcher:
             count = math.prod(math.ceil(evaluate(each, lookup)) for each in meaning.size)
             return Local(count * (type.size if type else 1))
         assert type
-        is_param = meaning.is_parameter and name in case.params
-        values = [case.params[name]] if is_param else [evaluate(each, lookup) for each in meaning.values]
+        is_drawn = meaning.is_parameter and (meaning.range or (meaning.size and len(meaning.values) == 1))
+        values = [case.params[name]] if is_drawn else [evaluate(each, lookup) for each in meaning.values]
         numbers = [number for each in values for number in (np.ravel(each).tolist() if np.ndim(each) else [each])]
         if numbers and isinstance(numbers[0], str):
             raise CannotRun(f"{numbers[0]!r} is no number: give --arg {name}=NUMBER, as the kernel codes it")

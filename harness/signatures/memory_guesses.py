@@ -22,8 +22,9 @@ def _plain_role(reading: Reading, argument: Declared) -> str:
     name, stated = argument.name, reading.stated[argument.name]
     if stated.role:
         return stated.role
-    is_table = argument.like_a_table or names.like_a_table(name) or len(stated.values) > 1
-    if argument.kind == "pointer" and is_table and not (names.like_an_output(name) or names.like_an_input(name)):
+    is_image = names.like_an_output(name) or names.like_an_input(name)
+    is_table = len(stated.values) > 1 or ((argument.like_a_table or names.like_a_table(name)) and not is_image)
+    if argument.kind == "pointer" and is_table:
         return "table"
     if argument.read_only or names.like_an_input(name):
         return "source"
@@ -108,7 +109,8 @@ def _pixel_types(reading: Reading, argument: Declared, role: str) -> list[PixelT
         if not wanted:
             what = "an image object" if argument.kind == "image" else "bytes that the kernel casts"
             raise CannotRun(f"`{name}` is {what}: give its type, as in --type 32FC4 or --arg {name}=8UC1.")
-        return [wanted]
+        others = CHANNELS if argument.kind == "pointer" and role == "destination" else ()
+        return [PixelType(wanted.depth, channels) for channels in dict.fromkeys((wanted.channels, *others))]
     if own is None:
         raise CannotRun(_unknown_type(name))
     if own.channels > 1:

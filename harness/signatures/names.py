@@ -61,6 +61,13 @@ def like_a_table(name: str) -> bool:
     return _says(_TABLE, name)
 
 
+def like_a_limit(name: str) -> str:
+    """`low`, `high` or neither."""
+    return (
+        "low" if _says(r"\w*min|minimum|lo|low|lower", name) else "high" * _says(r"\w*max|maximum|hi|high|upper", name)
+    )
+
+
 def _owner(stem: str, images: Sequence[Declared]) -> str | None:
     """Empty if the stem names no image in particular, and None if it names something else."""
     if not stem:

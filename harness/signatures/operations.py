@@ -5,14 +5,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
 from clconform.harness.bindings.arguments import ValueType, named_type
 from clconform.harness.bindings.subject import find_operation
-from clconform.harness.signatures.expressions import evaluate
-from clconform.harness.signatures.meanings import IMAGE_ROLES, Meaning, parse_meaning, stated_meanings
-from clconform.harness.signatures.parameters import case_lookup, constant, narrowed, parameter_for
+from clconform.harness.signatures.expressions import evaluate, names_in
+from clconform.harness.signatures.meanings import IMAGE_ROLES, Meaning, parse_meaning
+from clconform.harness.signatures.narrowing import narrowed, narrowings
+from clconform.harness.signatures.parameters import case_lookup, constant, parameter_for
 from clconform.reference.operands import Operand, Params, Role, Size, SizeRule, Values, same_size
-from clconform.reference.operation import Operation
+from clconform.reference.operation import Maths, Operation
+from clconform.reference.params import Parameter
 from clconform.reference.pixels import PixelType, Signature
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.saved_case import MAX_BUFFER_BYTES, KernelFile, KernelMapping, MappedArgument
@@ -52,15 +56,25 @@ def element_type(argument: MappedArgument, meaning: Meaning) -> ValueType | None
     return ValueType(meaning.type.dtype, meaning.type.channels) if meaning.type else named_type(argument.type)
 
 
+def _parameters(arguments: Sequence[MappedArgument]) -> list[Parameter]:
+    """Each comes after those that its range or length is worked out from."""
+    found = {}
+    for each in arguments:
+        if (meaning := parse_meaning(each.meaning)).is_parameter and (type := element_type(each, meaning)):
+            found[each.name] = meaning, type
+    needs = {
+        name: [other for text in (*meaning.range, *meaning.size) for other in names_in(text) if other in found]
+        for name, (meaning, _) in found.items()
+    }
+    try:
+        return [parameter_for(name, *found[name]) for name in TopologicalSorter(needs).static_order()]
+    except CycleError as error:
+        raise CannotRun(f"the ranges of {' and '.join(error.args[1][1:])} depend on one another") from None
+
+
 def own_operation(mapping: KernelMapping) -> Operation:
     meanings = [(each, parse_meaning(each.meaning)) for each in mapping.arguments or ()]
     operands = [_operand(each.name, meaning) for each, meaning in meanings if meaning.role in IMAGE_ROLES]
-    # A table's length may depend on any other parameter, so tables come last.
-    params = [
-        parameter_for(each.name, meaning, type)
-        for each, meaning in sorted(meanings, key=lambda pair: pair[1].role == "table")
-        if meaning.is_parameter and (type := element_type(each, meaning))
-    ]
 
     def types(*roles: Role) -> tuple[PixelType, ...]:
         return tuple(PixelType.parse(each.type) for each in operands if each.role in roles)
@@ -75,39 +89,48 @@ def own_operation(mapping: KernelMapping) -> Operation:
         model=None,
         signatures=[replace(signature, label=mapping.type or str(signature.first))],
         operands=operands,
-        params=params,
+        params=_parameters(mapping.arguments or ()),
     )
 
 
-def catalogue_operation(spec: KernelFile, op: str, entry: str | None, arguments: Sequence[MappedArgument]) -> Operation:
-    """It is the catalogue's own record, unless the user narrows its parameters or values, or adds scratch images."""
-    operation, stated = find_operation(op), stated_meanings(spec.args, entry)
-    meanings = [(each.name, parse_meaning(each.meaning)) for each in arguments]
+def catalogue_operation(spec: KernelFile, mapping: KernelMapping) -> Operation:
+    """It is the catalogue's own record, unless the mapping narrows it or adds to it."""
+    operation, arguments = find_operation(mapping.op), mapping.arguments or []
+    stated = narrowings(spec.args, operation, [each.name for each in arguments])
+    assumed = {name: parse_meaning(text) for name, text in mapping.assumed.items()}
     params = [
-        narrowed(each, stated[each.name]) if narrows(stated.get(each.name), operation) else each
+        narrowed(each, meaning, each.name in stated) if (meaning := (assumed | stated).get(each.name)) else each
         for each in operation.params
     ]
-    scratch = [_operand(name, meaning) for name, meaning in meanings if meaning.role == "scratch"]
-    sources = [meaning for _, meaning in meanings if meaning.role == "source"]
-    ranges = [values_of(each) for each in sources] or [values_of(parse_meaning(spec.values or "any"))] * 4
-    if params == list(operation.params) and not scratch and not any(ranges):
+    # The kernel's own parameters come first, since the operation's may be worked out from them.
+    used = {name for each in stated.values() for text in each.range or each.values for name in names_in(text)}
+    own = _parameters([each for each in arguments if parse_meaning(each.meaning).range or each.name in used])
+    operands = _operands(operation, spec, arguments)
+    if not (stated or assumed or own or operands):
         return operation
-    operands = [operand for operand, _ in operation.typed_operands(max(operation.signatures, key=_image_count))]
-    own = [each for each in operation.operands if each.role is Role.IN]
-    own += [each for each in operands if each.role is Role.IN][len(own) :]
-    ranged = [
-        replace(each, values=values, float_values=None) if values and not each.is_mask else each
-        for each, values in zip(own, [*ranges, *[None] * len(own)], strict=False)
-    ]
-    others = [each for each in operation.operands if each.role is not Role.IN]
-    return replace(operation, params=params, operands=[*ranged, *others, *scratch])
+
+    if clashes := {each.name for each in own} & {*(each.name for each in params), *(each.name for each in operands)}:
+        raise CannotRun(f"{operation.name} has its own `{min(clashes)}`, so the kernel's needs a value, not a range")
+
+    def model(maths: Maths, *sources: Any, **given: Any) -> Any:
+        assert operation.model
+        return operation.model(maths, *sources, **{each.name: given[each.name] for each in params})
+
+    return replace(operation, model=model, params=[*own, *params], operands=operands or operation.operands)
 
 
-def _image_count(signature: Signature) -> int:
-    return len(signature.sources)
-
-
-def narrows(meaning: Meaning | None, operation: Operation) -> bool:
-    """Whether a meaning gives values, and is not worked out from sizes or from the operation's parameters."""
-    known = {"cols", "rows", *(param.name for param in operation.params)}
-    return meaning is not None and not any(name in known or "." in name for name in meaning.names)
+def _operands(operation: Operation, spec: KernelFile, arguments: Sequence[MappedArgument]) -> list[Operand]:
+    """With the user's ranges and scratch images, or empty if there are none."""
+    meanings = {each.name: parse_meaning(each.meaning) for each in arguments}
+    scratch = [_operand(name, meaning) for name, meaning in meanings.items() if meaning.role == "scratch"]
+    ranges = [values_of(each) for each in meanings.values() if each.role == "source"]
+    usual = values_of(parse_meaning(spec.values or "any"))
+    if not (scratch or usual or any(ranges)):
+        return []
+    fullest = max(operation.signatures, key=lambda each: len(each.sources))
+    sources = [each for each in operation.operands if each.role is Role.IN]
+    sources += [each for each, _ in operation.typed_operands(fullest) if each.role is Role.IN][len(sources) :]
+    for index, each in enumerate(sources):
+        if (values := ranges[index] if index < len(ranges) else usual) and not each.is_mask:
+            sources[index] = replace(each, values=values, float_values=None)
+    return [*sources, *(each for each in operation.operands if each.role is not Role.IN), *scratch]

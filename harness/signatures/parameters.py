@@ -12,7 +12,7 @@ from clconform.harness.signatures.expressions import Lookup, evaluate, names_in
 from clconform.harness.signatures.meanings import Meaning
 from clconform.reference.depths import Array, DType
 from clconform.reference.operands import Params
-from clconform.reference.params import Choice, Context, Draw, Int, NumberArray, Parameter, Real
+from clconform.reference.params import Context, Draw, Int, NumberArray, Parameter, Real
 from clconform.reports.errors import CannotRun, unknown
 
 _LONGEST_TABLE = 4096  # each entry is drawn and shrunk on its own
@@ -91,17 +91,27 @@ def parameter_for(name: str, meaning: Meaning, type: ValueType) -> Parameter:
         return (*extents, type.lanes) if type.lanes > 1 else tuple(extents)
 
     is_array = meaning.role == "table" or type.lanes > 1 or len(meaning.values) > 1
+    untested = f"{name} other than {'..'.join(meaning.range) or ','.join(meaning.values)[:60]}"
     if meaning.values:
         numbers = in_type(name, [constant(each) for each in meaning.values], type.dtype)
         if not is_array:
-            return Fixed(name, numbers[0].item())
+            return Fixed(name, numbers[0].item(), untested=untested)
         if len(numbers) > 1:
-            return Fixed(name, numbers)
+            return Fixed(name, numbers, untested=untested)
         meaning = replace(meaning, range=meaning.values * 2)
-    ranged = _ranged(name, meaning, type.dtype)
+    ranged = replace(_ranged(name, meaning, type.dtype), untested=untested)
     if not is_array:
         return ranged
-    return TypedArray(name, ranged.edges, ranged.low, ranged.high, within=ranged.within, shape=shape, dtype=type.dtype)
+    return TypedArray(
+        name,
+        ranged.edges,
+        ranged.low,
+        ranged.high,
+        within=ranged.within,
+        untested=untested,
+        shape=shape,
+        dtype=type.dtype,
+    )
 
 
 def _ranged(name: str, meaning: Meaning, dtype: DType) -> Real:
@@ -119,43 +129,3 @@ def _ranged(name: str, meaning: Meaning, dtype: DType) -> Real:
     in_type(name, [low, high], dtype)
     edges = dict.fromkeys(min(max(each, low), high) for each in (1, low, high, 0))
     return kind(name, tuple(edges), low, high)
-
-
-def narrowed(param: Parameter, meaning: Meaning) -> Parameter:
-    """One of a catalogue operation's parameters, held to what the kernel supports."""
-    if isinstance(param, Choice):
-        known = {str(option): option for option in param.options}
-        for word in (words := meaning.values or meaning.flags or (str(meaning),)):
-            if word not in known:
-                raise unknown(f"value of {param.name}", word, known)
-        return replace(param, options=[known[word] for word in words])
-    if not isinstance(param, Real) or not (meaning.range or meaning.values):
-        raise CannotRun(f"--arg {param.name} takes a value or a range, not {meaning}")
-    numbers = [constant(each) for each in meaning.range or meaning.values]
-    if len(meaning.values) > 1:
-        if isinstance(param, NumberArray) or param.kind == "scalar":
-            return _AlwaysFitted(param.name, numbers, param)
-        raise CannotRun(f"--arg {param.name} takes one value or a range, not {meaning}")
-    low, high = numbers[0], numbers[-1]
-    if low > high:
-        raise CannotRun(f"the range of `{param.name}` must go from low to high, not {meaning}")
-
-    def within(context: Context) -> tuple[float, float]:
-        least, most = param.within(context) if param.within else (low, high)
-        return min(max(low, least), most), max(min(high, most), least)
-
-    edges = dict.fromkeys([*(each for each in param.edges if low <= each <= high), low, high])
-    return replace(param, edges=tuple(edges), low=low, high=high, within=within)
-
-
-@dataclass(frozen=True, eq=False)
-class _AlwaysFitted(Fixed):
-    """Fixed numbers, in the form that another parameter gives its values."""
-
-    like: Parameter
-
-    def fit(self, value: Any, context: Context) -> Any:
-        return self.like.fit(self.value, context)
-
-    def restored(self, texts: Sequence[str], context: Context) -> Any:
-        return self.like.restored(texts, context)

@@ -18,7 +18,7 @@ from clconform.harness.signatures.meanings import Meaning, parse_grid, parse_mea
 from clconform.harness.signatures.memory_guesses import may_be_planar, own_roles
 from clconform.harness.signatures.reading import Reading, ask
 from clconform.harness.signatures.trial import Problem, Symptom, Trial
-from clconform.harness.signatures.value_guesses import require_every_parameter
+from clconform.harness.signatures.value_guesses import assumed_values
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.saved_case import KernelMapping
 
@@ -43,12 +43,13 @@ class Attempt(NamedTuple):
     mapping: KernelMapping
     problems: list[Problem]
     effect: tuple[int, float] = (0, 0)
+    departs: bool = False  # from the likeliest pixel types
 
     @property
     def rank(self) -> tuple[object, ...]:
         """The least is the best."""
         far = sum(not each.slight for each in self.problems) + 9 * (Problem(Symptom.DIED) in self.problems)
-        return far, len(self.problems), -self.effect[0], -self.effect[1]
+        return far, len(self.problems), self.departs, -self.effect[0], -self.effect[1]
 
 
 def _meanings(mapping: KernelMapping) -> dict[str, Meaning]:
@@ -68,14 +69,14 @@ class Search:
 
     def mapping(self) -> KernelMapping:
         reading, guesses = self._reading, guess(self._reading)
-        if reading.blank.op and not reading.is_reference:
-            require_every_parameter(reading, guesses.mapping().arguments or ())
         try:
             if not reading.variant and "" in own_roles(reading, None).values():
                 guesses = guess(reading, self._written(guesses))
             best = self._best(guesses)
             if doubts := [each for each in best.problems if not self._is_the_kernels(each, best.mapping, guesses)]:
                 ask(self._questions(best.mapping, doubts))
+            if reading.blank.op and not reading.is_reference:
+                assumed_values(reading, best.mapping.arguments or ())
             return _fitted(best.mapping, self._fit(best))
         except (Unsupported, BuildFailed) as reason:
             mapping = guesses.mapping()
@@ -102,7 +103,7 @@ class Search:
             if guesses.launches[launch] not in guesses.launches[:launch]:
                 attempts += self._attempts(guesses, launch)
             best = min(attempts, key=lambda each: each.rank)
-            if not best.problems and not best.effect[0]:
+            if not (best.problems or best.departs or best.effect[0]):
                 break
         return best
 
@@ -112,13 +113,10 @@ class Search:
         while self._crashes < _MOST_CRASHES:
             attempt = self._attempt(guesses.mapping(launch, picks), guesses)
             meanings = _meanings(attempt.mapping)
-            as_declared = all(
-                (meanings[name].type, meanings[name].flags) == (likeliest[name].type, likeliest[name].flags)
-                for name in picks
-            )
-            # Only a flawless run is reason to depart from the declared type.
-            if as_declared or not attempt.problems:
-                yield attempt
+            kept = [meanings[name].type == likeliest[name].type for name in picks]
+            # Only a flawless run is reason to depart from the declared types, and one image at least has --type.
+            if all(kept) or (not attempt.problems and (any(kept) or not self._reading.given)):
+                yield attempt._replace(departs=not all(kept))
             blamed = [each.image for each in sorted(attempt.problems, key=lambda each: each.slight)]
             if not (open := [name for name in blamed if name in picks and picks[name] + 1 < len(guesses.images[name])]):
                 return

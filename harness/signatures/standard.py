@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from clconform.harness.cases.variant import Variant
 from clconform.harness.signatures import names
 from clconform.harness.signatures.declarations import Declared, Kind
+from clconform.harness.signatures.narrowing import declared as declared_as
 from clconform.reference.operands import Border, Role
 from clconform.reference.params import Int, NumberArray
 from clconform.reports.formats.saved_case import MappedArgument
@@ -25,7 +26,7 @@ def standard_arguments(variant: Variant) -> list[MappedArgument]:
         arguments += argument(f"{name}_step", f"{name}.step"), argument(f"{name}_offset", f"{name}.{offset}")
     first, dst = variant.operands[0][0], variant.operands[variant.destinations[0]][0].name
     arguments += argument("rows", f"{dst}.rows"), argument("cols", f"{dst}.cols")
-    params = [param for param in variant.operation.params if param.name not in variant.choices]
+    params = [declared_as(param) for param in variant.operation.params if param.name not in variant.choices]
     early = [param for param in params if isinstance(param, Int) and first.reads_parent]
     arguments += [argument(param.name, param.name) for param in early]
     arguments += [argument(f"margin_{side}", f"{first.name}.{side}") for side in Border._fields if first.reads_parent]

@@ -33,7 +33,7 @@ from clconform.harness.signatures.programs import (
 from clconform.harness.signatures.reading import Reading
 from clconform.harness.signatures.search import Search
 from clconform.harness.signatures.standard import follows_convention, standard_arguments
-from clconform.harness.signatures.value_guesses import require_every_parameter
+from clconform.harness.signatures.value_guesses import assumed_values
 from clconform.reference.catalogue import CATALOGUE
 from clconform.reference.pixels import Signature
 from clconform.reports.errors import CannotRun, unknown
@@ -166,10 +166,10 @@ class Survey:
 
     def _for_operation(self, op: str, types: Sequence[str]) -> None:
         spec = self.checked.spec
-        operation = catalogue_operation(spec, op, spec.entry, ())
+        standard = KernelMapping(entry=spec.entry, op=op, local_size=spec.local_size)
+        operation = catalogue_operation(spec, standard)
         variants = {each.signature.label: each for each in reversed(Subject(operation).variants(types))}
         chosen = [each for label, each in reversed(variants.items()) if not types or matches_type(label, types)]
-        standard = KernelMapping(entry=spec.entry, op=op, local_size=spec.local_size)
         unbuilt = []
         # A type of several bytes comes first, since with it a pointer to bytes is surely one.
         for variant in sorted(chosen, key=lambda each: each.src.dtype.itemsize == 1):
@@ -182,9 +182,9 @@ class Survey:
                 unbuilt.append(blank)
                 continue
             reading = replace(self._reading(build, build.program.entry, blank, variant.signature), variant=variant)
-            self._names |= {param.name for param in operation.params}
+            self._names |= {prefix + param.name for param in operation.params for prefix in ("", f"{op}.")}
             if not any(each.op == op for each in self.mappings) and _is_standard(reading):
-                require_every_parameter(reading, standard_arguments(variant))
+                assumed_values(reading, standard_arguments(variant))
                 self.mappings.append(_standard(reading, build))
                 return
             if types or _varies_by_type(reading) or _declares(reading, variant):

@@ -38,7 +38,7 @@ class _Limit(Real):
 
 
 _PARAMS = (
-    Int("channel", edges=(0, 1, 2, 3), within=lambda context: (0, context.signature.first.channels - 1)),
+    Int("channel", edges=(0, 1, 2, 3), within=lambda context: (0, context.signature.first.channels - 1), unless_told=0),
     _Bins("bins", edges=(256, 1, 10, 3, 257, 65536, 64, 1000), low=1, high=600),
     _Limit("low", edges=(0, 1, 0, -8, 0.1, 0, 16, -300.5), low=-300, high=300),
     _Limit(

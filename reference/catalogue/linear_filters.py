@@ -226,7 +226,7 @@ FILTER2D = _linear(
         *window_sides(7),
         *ANCHORS,
         _Weights("weights", (0,), -8, 8, shape=lambda c: (c.params["window_rows"], c.params["window_cols"])),
-        Real("delta", (0, 0, 0.5, 128, -3), -8, 8),
+        Real("delta", (0, 0, 0.5, 128, -3), -8, 8, unless_told=0),
     ),
     "cv2.filter2D(a, dtype, weights, dst, (anchor_col, anchor_row), delta, BORDER)",
     r"filter2D\w*",

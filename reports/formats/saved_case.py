@@ -128,6 +128,7 @@ class KernelMapping(Record, kw_only=True):
     op: str = ""  # the catalogue's operation, if the kernel is judged by one
     type: str = ""  # its label in test ids; empty for every type of the operation
     arguments: list[MappedArgument] | None = None  # None for the standard convention
+    assumed: dict[str, str] = {}  # the values of the operation's parameters that the kernel does not take
     grid: str = ""  # as --grid would give it
     type_macros: bool = True  # T, T1 and cn are defined
     local_size: list[Extent] | None = None
