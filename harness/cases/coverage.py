@@ -54,7 +54,7 @@ def fixed_cases(variant: Variant, limits: Limits, coverage: Coverage, largest: i
     if Coverage.THOROUGH in coverage:
         yield from shapes.every_small_size(factory("sizes"))
         if has_windows(variant):
-            yield from windows.every_tiny_size(factory("tiny sizes"))
+            yield from windows.thorough(factory("small images"))
     if Coverage.WORK_GROUPS in coverage:
         yield from shapes.work_groups(factory("work-groups"), few_items=Coverage.LARGE not in coverage)
     if Coverage.SWEEPS in coverage:

@@ -14,6 +14,7 @@ from clconform.harness.cases.window_values import spots
 from clconform.reference.operands import Params
 
 _SEVERAL_GROUPS = (9, 35)  # work-groups of the usual shape meet inside it, and the last are part full
+_TWO_GROUPS_EACH_WAY, _WIDE_REACH = (5, 17), 3  # a simulator takes seconds over a wide window in a larger image
 # A parent that is thinner than most halos, one that holds them, and two with the ROI in a corner.
 _PARENTS = (Margins(1, 4, 4, 1), Margins(9, 36, 36, 9), Margins(above=2, left=8), Margins(right=8, below=2))
 
@@ -28,19 +29,19 @@ def _with_edge(factory: CaseFactory, geometry: Geometry, index: int) -> tuple[Ge
     return geometry, factory.params(geometry, edge(index))
 
 
+def _reach(factory: CaseFactory, index: int) -> int:
+    return factory.reach(factory.params(factory.geometry(*_SEVERAL_GROUPS), edge(index)))
+
+
 def edges(factory: CaseFactory) -> Iterator[Recipe]:
     """Each edge of the parameters on an image of several work-groups, and on one smaller than most windows."""
     indexes, pixel = _edge_indexes(factory), factory.variant.src
     reaches = {}
     for index in indexes:
-        geometry, params = _with_edge(factory, factory.geometry(*_SEVERAL_GROUPS, factory.pick(_PARENTS)), index)
-        yield factory.recipe(geometry, params, mask=255, ranges=DISTINCT)
-        reach = reaches[index] = factory.reach(params)
-        if reach > 2:
-            geometry, params = _with_edge(factory, factory.geometry(2 * reach + 5, 2 * reach + 19), index)
-            count = geometry.rows * geometry.cols * pixel.channels
-            source = spots(factory.seed, pixel.dtype, factory.below(), count, reach**2)
-            yield factory.recipe(geometry, params, [source], mask=255)
+        reaches[index] = _reach(factory, index)
+        size = _SEVERAL_GROUPS if reaches[index] <= _WIDE_REACH else _TWO_GROUPS_EACH_WAY
+        geometry = factory.geometry(*size, factory.pick(_PARENTS))
+        yield factory.recipe(*_with_edge(factory, geometry, index), mask=255, ranges=DISTINCT)
         tiny = factory.geometry(1 + factory.below(3), 1 + factory.below(3))
         yield factory.recipe(*_with_edge(factory, tiny, index), mask=255, ranges=DISTINCT)
     # The largest window, full of the largest values, overflows an accumulator that is too narrow.
@@ -63,9 +64,18 @@ def _edge_values(factory: CaseFactory, index: int) -> Recipe:
     return factory.recipe(geometry, params, [source.take(np.arange(cols), 1, mode="wrap")], mask=255)
 
 
-def every_tiny_size(factory: CaseFactory) -> Iterator[Recipe]:
-    """Each edge of the parameters on images that a border must cross more than once, and inside each parent."""
+def thorough(factory: CaseFactory) -> Iterator[Recipe]:
+    """Each edge of the parameters on images that a border must cross more than once, and inside each parent.
+
+    A wide window also gets an image that holds it, with spots that show where it ends.
+    """
+    pixel = factory.variant.src
     for index in _edge_indexes(factory):
+        if (reach := _reach(factory, index)) > 2:
+            geometry = factory.geometry(2 * reach + 5, 2 * reach + 19)
+            count = geometry.rows * geometry.cols * pixel.channels
+            source = spots(factory.seed, pixel.dtype, factory.below(), count, reach**2)
+            yield factory.recipe(*_with_edge(factory, geometry, index), [source], mask=255)
         sizes = [(side, 5 - side, Margins()) for side in range(1, 5)]
         for rows, cols, margins in [*sizes, *((3, 4, parent) for parent in _PARENTS)]:
             yield factory.recipe(*_with_edge(factory, factory.geometry(rows, cols, margins), index), ranges=DISTINCT)
