@@ -16,15 +16,18 @@ _SAMPLE_PIXELS = 2**13
 _SMALL_SAMPLES = (12**2, 24**2)
 _MOST_SAMPLES, _MOST_SAMPLED_LINES = 12, 2**20
 _LINES_PER_CASE = 2**19  # about a tenth of a second
+_LINES_PER_OWN_CASE = 2**25
 _SECONDS_PER_CASE, _SECONDS_PER_TEST = 4, 20
-_TOO_SLOW = "the reference is too slow for them"
-_TOO_HUNGRY = "the reference would pass --memory-limit"
 
 Work = Callable[[Case], object]
 
 
 def _pixels(recipe: Recipe) -> int:
     return recipe.geometry.rows * recipe.geometry.cols
+
+
+def _users_sizes(recipe: Recipe) -> list[tuple[int, ...]]:
+    return [*recipe.limits.sizes, *(picture.pixels.shape[:2] for picture in recipe.limits.pictures)]
 
 
 def _corner(recipe: Recipe, pixels: int) -> Recipe | None:
@@ -90,16 +93,18 @@ class Cost:
         self._largest_call = max(self._largest_call, (pixels, seconds))
 
     def refusal(self, recipe: Recipe, memory: int, ran_before: bool | None) -> str:
-        pixels = _pixels(recipe)
-        if ran_before is not True and self._out_of_time(pixels, strict=ran_before is False):
-            return _TOO_SLOW
-        if pixels <= _SMALL_SAMPLES[1]:
-            return ""
-        self._sample(recipe)
-        if self._lines_per_pixel * pixels > _LINES_PER_CASE:
-            return _TOO_SLOW
-        room = memory - recipe.size
-        return _TOO_HUNGRY if self._bytes_per_pair * pixels**2 > room or bytes_needed(self._work, recipe) > room else ""
+        pixels, room = _pixels(recipe), memory - recipe.size
+        # The user's own pictures and sizes are worth a longer wait, and are named if they are left out.
+        own = (recipe.geometry.rows, recipe.geometry.cols) in _users_sizes(recipe)
+        which = f"your input of {recipe.geometry.cols}x{recipe.geometry.rows}" if own else "them"
+        too_slow = f"the reference is too slow for {which}"
+        if pixels > _SMALL_SAMPLES[1]:
+            self._sample(recipe)
+            if self._lines_per_pixel * pixels > (_LINES_PER_OWN_CASE if own else _LINES_PER_CASE):
+                return too_slow
+            if self._bytes_per_pair * pixels**2 > room or bytes_needed(self._work, recipe) > room:
+                return f"the reference would pass --memory-limit on {which}"
+        return too_slow if not (own or ran_before) and self._out_of_time(pixels, strict=ran_before is False) else ""
 
     def _out_of_time(self, pixels: int, strict: bool) -> bool:
         """Only the clock shows that compiled code is slow, and it differs from run to run.

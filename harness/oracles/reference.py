@@ -83,7 +83,8 @@ def banded(arrays: Sequence[Array], period: int, maths: Maths, accept: Callable[
 
 
 def largest_finite(values: Array) -> float:
-    return float(np.max(np.abs(values), initial=0, where=np.isfinite(values)))
+    finite = np.isfinite(values)
+    return max(float(values.max(initial=0, where=finite)), -float(values.min(initial=0, where=finite)))
 
 
 def values_in_words(variant: Variant) -> str:

@@ -1,90 +1,103 @@
 """Tells the differences between two runs of one kernel that rounding can explain from those that it cannot."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import product
-from math import prod
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 
-from clconform.harness.bindings.launch import Program
-from clconform.harness.cases.arranging import with_pixels
 from clconform.harness.cases.case import Case
-from clconform.harness.cases.values import values
+from clconform.harness.devices.child import Died
+from clconform.harness.oracles.differences import distance
 from clconform.harness.oracles.reference import largest_finite
 from clconform.harness.oracles.tolerance import Tolerance
-from clconform.harness.sources.directives import without_comments
+from clconform.harness.references.habits import Habits
+from clconform.harness.references.nudges import nudged_cases
+from clconform.harness.references.trial import Trial, selected
 from clconform.reference.accuracy.rounding import bits
 from clconform.reference.depths import Array
-from clconform.reference.operands import Values
 
-_FLOATS = re.compile(r"\b(float|double|half)\d*\b|_(float|double|half)|image[fh]\b|\d\.|\.\d")
-_ATOMICS = re.compile(r"\batom(ic)?_\w+")
-# OpenCL leaves the accuracy of these to the driver, or asks for ten bits or so.
-_ROUGH = re.compile(r"\b(native|half|fast)_\w+\s*\(|CLK_FILTER_LINEAR|\bsampler_t\s+\w+\s*[,)]|-cl-(fast|unsafe)-")
 _ROUGH_ERROR = 2**-7
-# The grid is rounded up to whole work-groups, so its size depends on their shape too.
-_GROUPS = re.compile(
-    r"\b(get_(local|group|num|enqueued)_\w+|get_global_(size|linear_id)|\w*(work|sub)_group_\w+|barrier|(__)?local)\b"
-)
-_NUDGES = (1, 3, 8, 16)  # in ULP, each way
+_NUDGED_BYTES = 2**22  # a larger case is too slow to run many times
+_SENSITIVITY = 4  # rounding explains a difference of up to so many times that which a nudge makes
+_CHAOTIC = 0.01  # a result that nudged constants move by this share of the largest value can be anything
 
 
-@dataclass(frozen=True)
-class Habits:
-    """What a program's text shows that it does. Code whose text is not known may do anything."""
+@dataclass
+class Rounding:
+    habits: Habits
+    stated: Tolerance | None  # the user's, which takes the place of all that is worked out here
+    flushes: bool  # a device in play may take single-precision denormals for zero
+    run: Callable[[Sequence[Case]], list[Trial]]
+    explained: dict[str, float] = field(default_factory=dict)  # the largest difference so far, by what was compared
 
-    floats: bool = True
-    atomics: bool = True
-    rough: bool = False
-    groups: bool = True
+    def between_repeats(self, case: Case, answer: Array) -> Tolerance:
+        """The order of atomic additions changes from run to run, and with it the rounding of a sum of floats."""
+        is_unsteady = self.habits.atomics and answer.dtype.kind == "f"
+        return self.stated or (self._latitude(case, answer) if is_unsteady else Tolerance())
 
-    @classmethod
-    def of(cls, program: Program | None) -> "Habits":
-        if program is None:
-            return cls()
-        # Line markers and pragmas hold file names and version numbers, which are not code.
-        code = re.sub(r"(?m)^\s*#\s*(line|pragma)\b.*", "", without_comments(program.source))
-        code = " ".join([code, *(each for each in program.options if each.startswith(("-D", "-cl-")))])
-        return cls(*(bool(pattern.search(code)) for pattern in (_FLOATS, _ATOMICS, _ROUGH, _GROUPS)))
+    def unexplained(
+        self,
+        images: Sequence[Array],
+        other: Trial,
+        topic: str = "",
+        with_nudged_constants: Callable[[Case], list[Trial]] | None = None,
+    ) -> list[Array | None]:
+        """For each destination, where it differs by more than rounding can explain; None if nowhere."""
+        case, found = other.case, list[Array | None]()
+        for number, (own, theirs) in enumerate(zip(images, other.images, strict=True)):
+            if own is theirs or np.array_equal(bits(own), bits(theirs)):
+                found.append(None)
+                continue
+            tolerance = self.stated or self._latitude(case, theirs)
+            marks = beyond(tolerance, theirs, own, self.flushes and own.dtype == np.float32) & selected(case)
+            may_nudge = self.habits.floats and not self.stated and case.size <= _NUDGED_BYTES
+            if may_nudge and marks.any():
+                moved = _farthest(number, lambda: self.run([case, *nudged_cases(case)]))
+                marks &= distance(own, theirs) > _SENSITIVITY * moved
+            if may_nudge and marks.any() and with_nudged_constants:
+                moved = _farthest(number, lambda: self.run([case]) + with_nudged_constants(case))
+                marks &= (distance(own, theirs) > _SENSITIVITY * moved) & (moved <= _CHAOTIC * largest_finite(own))
+            if topic and not marks.any():
+                differing = (bits(own) != bits(theirs)) & selected(case)
+                if size := float(distance(own[differing], theirs[differing]).max(initial=0)):
+                    self.explained[topic] = max(self.explained.get(topic, 0), size)
+            found.append(marks if marks.any() else None)
+        return found
+
+    def _latitude(self, case: Case, answer: Array) -> Tolerance:
+        """How far other instructions, or another order of atomic additions, can move a result of this case."""
+        # An image of any type may have been computed in single precision.
+        relative = _ROUGH_ERROR if self.habits.rough else Tolerance.usual(np.dtype(np.float32)).rtol
+        if answer.dtype.kind != "f":
+            top = largest_finite(answer) if self.habits.floats else 0
+            # In an image of zeros and ones, a step of one is no small difference.
+            return Tolerance(1 + relative * top if top > 1 else 0)
+        sources = [case.images[position].pixels(case.buffers) for position in case.variant.model_inputs]
+        # Where terms cancel, the error is in proportion to the terms and not to the result.
+        scale = max(largest_finite(each) for each in (answer, *sources) if each.dtype.kind == "f")
+        relative = max(relative, Tolerance.usual(answer.dtype).rtol)
+        if self.habits.atomics:
+            # Each of the terms of a sum adds a rounding error, and the errors partly cancel.
+            terms = max((each.size for each in sources), default=1) / answer.size
+            relative = max(relative, terms**1.5 * float(np.finfo(answer.dtype).eps))
+        return Tolerance(min(relative * scale, float(np.finfo(np.float64).max)))
 
 
-def latitude(case: Case, answer: Array, habits: Habits) -> Tolerance:
-    """How far other instructions, or another order of atomic additions, can move a result of this case."""
-    # An image of any type may have been computed in single precision.
-    relative = _ROUGH_ERROR if habits.rough else Tolerance.usual(np.dtype(np.float32)).rtol
-    if answer.dtype.kind != "f":
-        top = largest_finite(answer.astype(np.float64)) if habits.floats else 0
-        # In an image of zeros and ones, a step of one is no small difference.
-        return Tolerance(1 + relative * top if top > 1 else 0)
-    sources = [case.images[position].pixels(case.buffers) for position in case.variant.model_inputs]
-    # Where terms cancel, the error is in proportion to the terms and not to the result.
-    scale = max(largest_finite(each) for each in (answer, *sources) if each.dtype.kind == "f")
-    relative = max(relative, Tolerance.usual(answer.dtype).rtol)
-    if habits.atomics:
-        terms = max((each.size for each in sources), default=1) / answer.size
-        relative = max(relative, terms * float(np.finfo(answer.dtype).eps) * terms**0.5)
-    return Tolerance(min(relative * scale, float(np.finfo(np.float64).max)))
+def _farthest(number: int, run: Callable[[], list[Trial]]) -> Array | float:
+    """How far each element of a destination moves from the first of some trials to any other."""
+    with suppress(Died):
+        first, *others = (trial.images[number] for trial in run() if not trial.declined)
+        return reduce(np.maximum, (distance(first, each) for each in others), np.zeros(first.shape))
+    return 0.0
 
 
-def nudged(case: Case) -> Iterator[Case]:
-    """The case with its float inputs moved by a few ULP. A result that they move far is one that rounding moves far."""
-    inputs = [(case.images[at], case.variant.operands[at][0].values) for at in case.variant.model_inputs]
-    floats = [(image, allowed) for image, allowed in inputs if image.type.is_float]
-    fractions = {name: each for name, each in case.params.items() if isinstance(each, float) and each % 1 > 0}
-    for size, direction in product(_NUDGES if floats or fractions else (), (1, -1)):
-        pixels: dict[str, Array] = {}
-        for image, allowed in floats:
-            # Neighbours go opposite ways, or the nudges would cancel wherever the pixels do.
-            shape, seed = (image.rows, image.cols, image.type.channels), size + 100 * len(pixels)
-            signs = 1 - 2 * (values(0, np.dtype(np.uint8), "any", seed, prod(shape)).astype(int) & 1).reshape(shape)
-            pixels[image.name] = _nudge(image.pixels(case.buffers).copy(), size * direction * signs, allowed)
-        params = {name: each * (1 + size * direction * 2.0**-23) for name, each in fractions.items()}
-        yield replace(with_pixels(case, pixels), params={**case.params, **params})
-
-
-def _nudge(pixels: Array, ulps: Array, allowed: Values | None) -> Array:
-    moved = (bits(pixels) + ulps.astype(bits(pixels).dtype)).view(pixels.dtype)
-    fits = np.isfinite(moved) & np.isfinite(pixels) & (pixels != 0) & (allowed.holds(moved) if allowed else True)
-    return np.where(fits, moved, pixels)
+def beyond(tolerance: Tolerance, ideal: Array, actual: Array, flushes: bool = False) -> Array:
+    """Only the elements that differ get bounds, which for all of a large image would take too much memory."""
+    found: Array = bits(ideal) != bits(actual)
+    height = max(1, 2**20 // ideal[0].size)
+    for band in (slice(top, top + height) for top in range(0, len(ideal), height)):
+        marks = found[band].copy()
+        found[band][marks] = ~tolerance.around(ideal[band][marks], flushes).contains(actual[band][marks])
+    return found

@@ -5,9 +5,9 @@ from functools import cached_property
 
 from clconform.harness.cases.variant import Variant
 from clconform.harness.signatures.binding import Checked
-from clconform.harness.signatures.code import Code
 from clconform.harness.signatures.declarations import Declared
 from clconform.harness.signatures.meanings import Grid, Meaning, parse_grid, stated_meanings
+from clconform.harness.sources.code import Code
 from clconform.reference.pixels import Signature
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.saved_case import KernelMapping

@@ -119,7 +119,7 @@ def test_cases_that_a_function_cannot_afford_are_left_out():
     def pairs(a):
         return np.abs(a.reshape(-1, 1) - a.reshape(1, -1)).mean(axis=1)
 
-    slow, hungry = "the reference is too slow for them", "the reference would pass --memory-limit"
+    slow, hungry = "the reference is too slow for them", "the reference would pass --memory-limit on them"
     assert refused(np.negative, [30, 4000], ran_before=True) == ["", ""]
     assert refused(loops, [30, 500], ran_before=True) == ["", slow]
     assert refused(pairs, [30, 150], ran_before=True) == ["", hungry]

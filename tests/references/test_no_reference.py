@@ -27,6 +27,7 @@ floats = family(
     slightly="*q = *p + (a_offset % 8 ? 0.001f : 0);",
     last_bit="*q = as_float(as_int(*p) ^ (*q < -300));",
     device_rounds="*q = __OPENCL_VERSION__ < 200 ? *p / 3 : *p * (1.0f / 3);",
+    device_noise="*q = fmod(as_float(as_int(sin(x + 0.3f)) + (__OPENCL_VERSION__ < 200)) * 43758.5f, 1);",
     device_differs="*q = __OPENCL_VERSION__ < 200 && x == 1 ? 2 : *p;",
 )
 octets = family(
@@ -134,9 +135,10 @@ def test_a_result_that_changes_with_the_work_group(result_of):
 @pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
 def test_devices_are_compared(result_of):
     others = discovery.select(["oclgrind"])  # it compiles for OpenCL 1.2, and PoCL for 3.0
-    rounds = result_of(floats("device_rounds"), examples=0, others=others)
-    assert rounds.status == "pass"
-    assert "differ from those on Oclgrind" in rounds.notes[0]
+    for name in ("device_rounds", "device_noise"):
+        rounds = result_of(floats(name), examples=0, others=others)
+        assert rounds.status == "pass"
+        assert "differ from those on Oclgrind" in rounds.notes[0]
     assert (
         result_of(floats("device_differs"), examples=0, others=others).failure.cause
         == "the pixels change with the device"

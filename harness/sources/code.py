@@ -1,4 +1,4 @@
-"""What a kernel's text mentions, with the functions and macros that it uses. This only guides guesses."""
+"""What a kernel's text mentions, with the functions and macros that it uses. It parses no C, and so can be misled."""
 
 import re
 from collections import defaultdict
