@@ -36,6 +36,12 @@ def operations():
         "A `scalar` has one value for each channel. Integer results round half to even and saturate, and "
         "integer x / 0 is 0.",
         "Where a row lists 16F, your own kernel is tested on it only if you name a 16F type.",
+        "A filter's window has `window_rows` x `window_cols` pixels, or `window` each way, and its anchor (the middle, "
+        "if there is no parameter) lies on the result's pixel. Unless `isolated` is 1 it reads the ROI's parent, and "
+        "the `border` (`replicate`, `reflect101`, `constant` or `reflect`) starts where that ends. A constant border "
+        "is 0, but `erode` and `dilate` leave it out. Their `shape` is OpenCV's `rect`, `cross` or `ellipse`. A "
+        "`sigma` of 0 stands for OpenCV's default weights. The types of `sobel` and `filter2d` name the result's "
+        "depth, as in `8UC1-to-16S`: the source's own, 16S for 8U, or 32F or 64F for any integer.",
         "A `_parent` border reads the pixels of the image that its ROI was cut from. "
         "The source of NV12 is one 8UC1 image: the Y rows, then half as many rows of U, V pairs.",
     ]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -180,8 +180,12 @@ _RESULT_DEPTHS = {
     "32F": ("32F",),
     "64F": ("64F",),
 }
+# Every label names the result's depth. Plain `8UC1` selects all four, so `8UC1-to-8U` is needed to select one.
 _WIDENING = [
-    each for depth, wider in _RESULT_DEPTHS.items() for to in wider for each in signatures([depth], to_depth=to)
+    replace(each, label=f"{each.first}-to-{to}")
+    for depth, wider in _RESULT_DEPTHS.items()
+    for to in wider
+    for each in signatures([depth], to_depth=to)
 ]
 _SEPARABLE_KERNELS = r"row_filter\w*|col_filter|sep_filter|gaussianBlur\w+|sepFilter3x3\w+"
 
