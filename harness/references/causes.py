@@ -13,7 +13,7 @@ from clconform.harness.cases.limits import Limits
 
 
 class Influence(StrEnum):
-    """Each reads as the end of "the pixels change with"."""
+    """Each reads as the end of "the pixels of a kernel change with"."""
 
     REPEAT = "a repeat of the same run"
     CONTENTS = "earlier contents"

@@ -45,8 +45,8 @@ def oracle_for(session: DeviceSession, subject: Subject, variant: Variant, runne
         return SelfOracle(session, subject, variant, runner, (run.timeout, run.hurried_timeout), run.devices)
     if not isinstance(against, Subject):
         return FunctionOracle(against, variant, maths, subject.tolerance)
-    name, simulated = subject.against_device, session.device.kind == "simulator"
+    name = subject.against_device
     own = session.beside(session.found if name is None else _device_named(name, run.drivers))
-    oracle = KernelOracle(against, own, variant, maths, subject.tolerance, run.timeout, simulated)
+    oracle = KernelOracle(against, own, variant, maths, subject.tolerance, run.timeout, session.device)
     runner.limits = oracle.narrowed(runner.limits)
     return oracle

@@ -148,7 +148,10 @@ class SelfOracle(Oracle):
         with suppress(Died, TooLarge):
             found = self._influences(case) or {Influence.REPEAT.value: Influence.REPEAT}
             kinds = " and ".join(each for each in Influence if each in found.values())
-            return Cause(f"the pixels change with {kinds}", f"what changes the pixels: {'; '.join(found)}")
+            return Cause(
+                f"the pixels of {self._variant.operation.name} change with {kinds}",
+                f"what changes the pixels: {'; '.join(found)}",
+            )
         return None
 
     def _influences(self, case: Case) -> dict[str, Influence]:

@@ -25,6 +25,7 @@ from clconform.reference.accuracy.rounding import bits
 from clconform.reference.depths import Array
 from clconform.reference.operation import Maths
 from clconform.reports.errors import CannotRun
+from clconform.reports.formats.records import Device
 
 _OTHER_FILL = 0x3C
 _ALWAYS_TWICE = 2**20  # bytes in a case
@@ -42,17 +43,18 @@ class KernelOracle(Reference):
         maths: Maths,
         tolerance: Tolerance | None,
         timeout: float,
-        for_simulator: bool,
+        subjects_device: Device,
     ) -> None:
-        """`session` is that kernel's own. `for_simulator` is whether the subject runs on one."""
+        """`session` is that kernel's own."""
         self._device, self._timeout = session, timeout
-        self._slow = session.device.kind == "simulator" and not for_simulator
+        self._slow = session.device.kind == "simulator" != subjects_device.kind
         self._variant = replace(variant, path=kernel.paths_of(replace(variant, path=""))[0])
         entry = kernel.own_program(self._variant).entry if isinstance(kernel, Binding) else None
         title = kernel.name or entry or "(unnamed)"
         self._what = f"the reference kernel {title}, on {session.device.title},"
         flushes = not (maths.traits.denormals and session.traits.denormals)
-        super().__init__(f"the kernel {title} on {session.device.name}", variant, maths, tolerance, flushes)
+        place = "" if session.device.folder == subjects_device.folder else f" on {session.device.title}"
+        super().__init__(f"the kernel {title}{place}", variant, maths, tolerance, flushes)
         try:
             self._runner = kernel.prepare(session, self._variant)
         except Unsupported as reason:

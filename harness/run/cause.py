@@ -32,4 +32,6 @@ def likely_cause(score: Score, operation: Operation, kind: Fault, steady: bool) 
     common = [each for each in Circumstance if each in shared and (each is not Circumstance.IN_A_ROI or roi_counts)]
     where = operation.routine if operation.routine and kind is Fault.WRONG_VALUE and not common else operation.family
     details = (common[0] if common else symptom, "" if steady else "comes and goes")
-    return ", ".join([f"{kind} in {where} kernels", *filter(None, details)])
+    # Kernels with no model belong to no family, so each has findings of its own.
+    culprit = f"{where} kernels" if operation.model else operation.name
+    return ", ".join([f"{kind} in {culprit}", *filter(None, details)])

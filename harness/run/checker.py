@@ -43,6 +43,8 @@ class Checker:
         if output.unsupported:
             raise Unsupported(output.unsupported)
         judgement = self.judge(*prepared, output)
+        if prepared.expectation.instead and judgement.faults:  # it ran for the sake of that fault, not of its values
+            judgement.elements = judgement.unchecked = 0
         if judgement.faults and not STRAY_WRITES.isdisjoint(judgement.faults):
             self.runner.process.tainted = True
         return judgement

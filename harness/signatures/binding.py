@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from math import lcm
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -206,7 +207,11 @@ def bindings_of(checked: Checked, function: Callable[..., object] | None = None)
     tolerance = Tolerance.stated(spec.atol, spec.rtol, spec.ulps)
     for mapping in spec.mappings:
         operation = bind(checked, mapping).operation
-        against = bind(checked.reference, mapping.reference, operation) if mapping.reference else function
+        against: Binding | Callable[..., object] | None = function
+        if other := mapping.reference:
+            against = bind(
+                checked.reference, other, operation, name=f"{Path(checked.reference.spec.path).name}:{other.entry}"
+            )
         given = {"against": against, "tolerance": tolerance, "pictures": spec.images, "sizes": spec.sizes}
         bindings.append(bind(checked, mapping, operation, against_device=spec.against_device, **given))
     return bindings

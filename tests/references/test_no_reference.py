@@ -69,7 +69,7 @@ def test_a_difference_that_rounding_explains_is_a_note(result_of, name):
 )
 def test_a_finding_says_what_changes_the_pixels(result_of, subject, changed, pixels):
     failure = result_of(subject).failure
-    assert failure.cause.startswith("the pixels change with")
+    assert failure.cause.startswith("the pixels of k change with")
     assert changed in failure.message.rpartition("what changes the pixels:")[2]
     assert failure.case.sources[0].rows * failure.case.sources[0].cols == pixels
 
@@ -116,7 +116,7 @@ def test_a_result_that_changes_on_a_repeat(result_of):
         int x = get_global_id(0), y = get_global_id(1);
         if (x < cols && y < rows) dst[y * cols + x] = turn;
     }"""
-    assert result_of(packed(source, with_turns)).failure.cause == "the pixels change with a repeat of the same run"
+    assert result_of(packed(source, with_turns)).failure.cause == "the pixels of k change with a repeat of the same run"
 
 
 def test_a_result_that_changes_with_the_work_group(result_of):
@@ -129,7 +129,7 @@ def test_a_result_that_changes_with_the_work_group(result_of):
         source, lambda case: Launch([*case.images, case.src.cols, case.src.rows], (case.src.cols, case.src.rows))
     )
     failure = result_of(subject, Coverage.WORK_GROUPS, examples=0).failure
-    assert failure.cause == "the pixels change with the work-group shape"
+    assert failure.cause == "the pixels of k change with the work-group shape"
 
 
 @pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
@@ -141,7 +141,7 @@ def test_devices_are_compared(result_of):
         assert "differ from those on Oclgrind" in rounds.notes[0]
     assert (
         result_of(floats("device_differs"), examples=0, others=others).failure.cause
-        == "the pixels change with the device"
+        == "the pixels of k change with the device"
     )
 
 

@@ -23,7 +23,7 @@ bind = family(
 def test_cases_fit_both_kernels(result_of):
     result = result_of(bind("shifted", against=bind("even", size_multiple=(1, 2), least_size=(3, 1))))
     assert (result.status, result.cases_not_run) == ("pass", 0)
-    assert result.comparison.startswith("compared with the kernel even on ")
+    assert result.comparison.startswith("compared with the kernel even, exactly")
 
 
 def test_an_addressing_fault_that_both_kernels_have_is_found(result_of):
