@@ -1,5 +1,8 @@
 """The public Python API. docs/bindings.md shows how to use it."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from clconform.harness.bindings.binding import Binding
 from clconform.harness.bindings.image_objects import image_object, sampler
 from clconform.harness.bindings.launch import SLOT, Launch, Program, standard_arguments, vector
@@ -11,6 +14,7 @@ from clconform.harness.host.subject import host_function
 from clconform.harness.oracles.tolerance import Tolerance
 from clconform.harness.plugin.kernel_tests import kernel_tests
 from clconform.harness.plugin.suite import conformance_tests
+from clconform.harness.properties.editable_case import case_of
 from clconform.reference.accuracy import functions
 from clconform.reference.accuracy.accepted import Accepted, saturate
 from clconform.reference.accuracy.interval import Interval, within_ulps
@@ -21,6 +25,21 @@ from clconform.reference.operation import FIXED_ORDER, Maths, Operation
 from clconform.reference.params import Choice, Int, NumberArray, Param, PerChannel, Real
 from clconform.reference.pixels import PixelType, Signature, signatures, vector_name
 from clconform.reports.errors import CannotRun
+
+if TYPE_CHECKING:
+    from clconform.harness.properties.cases import cases
+    from clconform.harness.properties.device import Device
+    from clconform.harness.properties.images import images
+
+# These bring in Hypothesis or pytest, which take long to import, so each is loaded when it is first used.
+_LOADED_LATE = {"cases": "cases", "images": "images", "Device": "device"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LOADED_LATE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"clconform.harness.properties.{_LOADED_LATE[name]}"), name)
+
 
 __all__ = [
     "CATALOGUE",
@@ -38,6 +57,7 @@ __all__ = [
     "CannotRun",
     "Case",
     "Choice",
+    "Device",
     "Image",
     "Int",
     "Interval",
@@ -61,10 +81,13 @@ __all__ = [
     "Values",
     "Variant",
     "Window",
+    "case_of",
+    "cases",
     "conformance_tests",
     "functions",
     "host_function",
     "image_object",
+    "images",
     "kernel_tests",
     "sampler",
     "saturate",

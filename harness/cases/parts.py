@@ -18,7 +18,20 @@ def sizes(rows: int, cols: int) -> st.SearchStrategy[tuple[int, int]]:
 
 _zero = st.just(0)
 _rows, _units = st.one_of(_zero, st.integers(1, 3)), st.one_of(_zero, st.integers(1, 4), st.integers(1, 33))
-MARGINS = st.builds(Margins, _rows, _units, _units, _rows, st.one_of(_zero, st.integers(1, 67)))
+# Hypothesis shrinks the first of these most eagerly, so the ones that make the plainest examples come last.
+MARGINS = st.builds(
+    Margins,
+    to_page_end=st.sampled_from((0, 0, 0, 1)),
+    guard=st.one_of(_zero, st.integers(1, 67)),
+    below=_rows,
+    above=_rows,
+    right=_units,
+    left=_units,
+)
+WORK_GROUPS = st.one_of(
+    st.tuples(st.sampled_from((1, 2, 4, 8, 16, 32, 64, 128)), st.sampled_from((1, 2, 4, 8, 16))),
+    st.tuples(st.integers(1, 32), st.integers(1, 8)),
+)
 RANGES = st.tuples(st.sampled_from(VALUE_RANGES), st.sampled_from(VALUE_RANGES), st.sampled_from(RELATIONS))
 NUMBERS = st.one_of(
     st.integers(-16, 16).map(float),

@@ -6,7 +6,7 @@ Pools come from a hash and exact arithmetic, so that they are the same with any 
 import hashlib
 import math
 import zlib
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from clconform.reports.errors import CannotRun
 
 VALUE_RANGES = ("any", "edges", "small", "unit", "ordinary", "extreme", "blend")
 RELATIONS = ("unrelated", "unrelated", "unrelated", "close", "opposite")
+_POOLS_KEPT = 200  # enough for an ordinary run. A search takes a new seed many times a second
 _PERIOD = 8191  # a prime, so that an index that wraps at a power of two finds other values
 
 
@@ -113,7 +114,7 @@ def _words(seed: int, name: str) -> Array:
     return np.frombuffer(hashlib.shake_128(f"{seed}/{name}".encode()).digest(8 * _PERIOD), "<i8")
 
 
-@cache
+@lru_cache(_POOLS_KEPT)
 def _pool(seed: int, dtype: DType, value_range: str) -> Array:
     words = _words(seed, f"{dtype}/{value_range}")
     pick = words & 0xFFFF  # its low bits are nearly independent of what the high bits decide
@@ -186,7 +187,7 @@ def related(seed: int, first: Array, dtype: DType, relation: str, start: int) ->
     return nudged.view(dtype)
 
 
-@cache
+@lru_cache(_POOLS_KEPT)
 def _mask_pool(seed: int, style: int) -> Array:
     noise = _pool(seed, np.dtype(np.uint8), "any")
     odd_bytes = np.array([1, 2, 128, 255, 64, 127, 254, 16], np.uint8)[noise % 8]

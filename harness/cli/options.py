@@ -36,6 +36,9 @@ Examples = Annotated[
     int | None,
     Option("--examples", metavar="N", help="Drawn cases for each test, beside the fixed ones."),
 ]
+Fuzz = Annotated[
+    float, Option("--fuzz", metavar="SECONDS", help="After the usual cases, let Hypothesis search for this long.")
+]
 Timeout = Annotated[float, Option("--timeout", metavar="SECONDS", help="When a kernel counts as hung.")]
 MemoryLimit = Annotated[
     int, Option("--memory-limit", metavar="MIB", help="For each worker; it sizes qualify's largest images.")

@@ -78,7 +78,7 @@ def _kernel_file(given: Mapping[str, Any]) -> KernelFile:
 
 def settings_from(given: Mapping[str, Any]) -> Settings:
     """`given` has the options of `list`, `run` or `check`."""
-    same_name = ("target", "examples", "timeout", "memory_limit", "baseline", "resume", "out")
+    same_name = ("target", "examples", "fuzz", "timeout", "memory_limit", "baseline", "resume", "out")
     lists = {"devices": "device", "drivers": "driver", "ops": "op", "types": "type", "allow": "allow"}
     values = {name: given[name] for name in same_name if name in given}
     values |= {field: list(given.get(option) or ()) for field, option in lists.items()}

@@ -31,11 +31,14 @@ _UNUSED_PLUGINS = (
 )
 
 
-def _default_workers(tests: Sequence[Test]) -> int:
+def _default_workers(tests: Sequence[Test], settings: Settings) -> int:
     """Workers take a second to start, which a small run would not win back."""
+    cores = min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
+    if settings.fuzz:
+        return cores
     if len(tests) <= 4 or (len(tests) <= 100 and all(test.batch for test in tests)):
         return 1
-    return min(len(os.sched_getaffinity(0)), _MOST_WORKERS, len({test.unit for test in tests}))
+    return min(cores, len({test.unit for test in tests}))
 
 
 def _pytest_arguments(workers: int, remotes: Sequence[str]) -> list[str]:
@@ -68,7 +71,7 @@ def _run(worker: Worker, folder: OutFolder, workers: int | None, remotes: Sequen
         unchecked = map_kernels(worker, devices.devices if devices else [])
     tests = planned_tests(settings)
     if workers is None:
-        workers = 0 if remotes else _default_workers(tests)
+        workers = 0 if remotes else _default_workers(tests, settings)
     if workers > 1 or remotes:
         require_utf8(str(Path.cwd()))  # pytest-xdist sends it to the workers
     import pytest

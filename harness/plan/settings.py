@@ -16,6 +16,7 @@ DEFAULT_TIMEOUT = 20.0
 DEFAULT_MEMORY_LIMIT = 1024
 DEFAULT_OUT = "clconform-report"
 MAX_EXAMPLES = 1_000_000
+MAX_FUZZ_SECONDS = 1_000_000
 
 
 class Settings(Struct, kw_only=True):
@@ -30,6 +31,7 @@ class Settings(Struct, kw_only=True):
     types: list[str] = []
     seed: int = DEFAULT_SEED
     examples: int | None = None
+    fuzz: float = 0
     timeout: float = DEFAULT_TIMEOUT
     memory_limit: int = DEFAULT_MEMORY_LIMIT
     shard: tuple[int, int] | None = None
@@ -50,6 +52,8 @@ class Settings(Struct, kw_only=True):
         self.allow = sorted({name.lower() for name in _split(self.allow)})
         if self.examples is not None and not 0 <= self.examples <= MAX_EXAMPLES:
             raise CannotRun(f"--examples must be from 0 to {MAX_EXAMPLES:,}")
+        if not 0 <= self.fuzz <= MAX_FUZZ_SECONDS:
+            raise CannotRun(f"--fuzz must be from 0 to {MAX_FUZZ_SECONDS:,} seconds")
         if not 0 < self.timeout <= 86400:
             raise CannotRun("--timeout must be more than 0 and at most 86400 seconds")
         if not 64 <= self.memory_limit <= 8000:

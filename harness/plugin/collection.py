@@ -1,6 +1,6 @@
 """Collects one pytest item for each test and device, and runs it. This is the part that workers have."""
 
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from clconform.harness.plan.tests import NOTHING_SELECTED, Test, in_shard, plan,
 from clconform.harness.plugin.items import Item, Key, Outcome, Suite, item_name
 from clconform.harness.plugin.project import origin_of
 from clconform.harness.plugin.suite import Wanted
-from clconform.harness.run.assignment import Origin
+from clconform.harness.run.assignment import Assignment, Origin
 from clconform.harness.run.environment import Environment
 from clconform.harness.run.recording import expectations
 from clconform.harness.run.worker import Worker
@@ -42,6 +42,9 @@ class Collection:
         self._problem = ""
         self._has_own = False
         self._expected: dict[str, rules.Section] | None = None
+        self._tests: dict[Key, tuple[Test, Found, Origin]] = {}
+        self._selected: list[Key] = []
+        self._outcomes: dict[Key, Outcome] = {}
 
     @cached_property
     def _target(self) -> Target:
@@ -85,6 +88,8 @@ class Collection:
             self._problem = str(error)
             return []
         self._ids += [test.id for test in tests]
+        devices = self.environment().devices_for(library)
+        self._tests |= {(found.record.folder, test.id): (test, found, origin) for found in devices for test in tests}
         unmapped = [
             Item.from_parent(suite, name=name, work=partial(_refuse, CannotRun(text)))
             for name, text in questions.items()
@@ -98,16 +103,29 @@ class Collection:
                 unit=test.unit,
                 slow=wanted.slow,
             )
-            for found in self.environment().devices_for(library)
+            for found in devices
             for test in tests
         ]
 
     def _run(self, test: Test, found: Found, origin: Origin, item: Item) -> None:
-        folder, expected = found.record.folder, self._expected
-        entry = expected[folder].entries.get(test.id.lower()) if expected else None
+        folder, entry = found.record.folder, self._entry(item.key)
+        self._outcomes[item.key] = "failed"  # unless it gets to its end
         result = self.worker.run(test, found, origin, entry, self.environment().devices)
         item.message = {"folder": folder, "result": msgspec.json.encode(result).decode()}
         item.outcome, item.text = _outcome(result, entry, f"{self._settings.out}/{folder}")
+        self._outcomes[item.key] = item.outcome
+
+    def _entry(self, key: Key) -> Entry | None:
+        return self._expected[key[0]].entries.get(key[1].lower()) if self._expected else None
+
+    def worth_searching(self) -> Iterator[tuple[Assignment, bool]]:
+        """The selected tests, but for those seen to be red or skipped. With each, whether it was seen to pass."""
+        for key in self._selected:
+            if (outcome := self._outcomes.get(key)) not in ("failed", "skipped"):
+                yield (
+                    self.worker.assign(*self._tests[key], self._entry(key), self.environment().devices),
+                    outcome == "passed",
+                )
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(
@@ -122,6 +140,7 @@ class Collection:
         self.elsewhere = sorted(self._planned - {item.key for item in items if isinstance(item, Item)})
         try:
             done = self._check_plan() if self._suites else set()
+            self._selected = [item.key for item in items if isinstance(item, Item)]
             items[:] = [item for item in items if not (isinstance(item, Item) and item.key in done)]
         except CannotRun as error:
             # One item carries the problem to the controller, which a worker has no other way to reach.

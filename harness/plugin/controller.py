@@ -2,7 +2,8 @@
 
 import os
 import signal
-from collections.abc import Sequence
+import threading
+from collections.abc import Generator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,13 @@ import msgspec
 import pytest
 
 from clconform.harness.devices.discovery import Selection
+from clconform.harness.fuzz import news
+from clconform.harness.fuzz.recording import SearchRecording
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
 from clconform.harness.plugin import workers
 from clconform.harness.plugin.collection import OWN_TARGET, Collection
-from clconform.harness.plugin.items import parse_node_ids
+from clconform.harness.plugin.items import parse_node_ids, problem_text
 from clconform.harness.plugin.signals import Signals
 from clconform.harness.run.environment import Environment, find_environment
 from clconform.harness.run.recording import Recording
@@ -23,11 +26,12 @@ from clconform.harness.run.worker import Worker
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.folder import OutFolder
 from clconform.reports.formats.records import Report, Result
+from clconform.reports.formats.storage import load_fuzz_failures
 from clconform.reports.gate import baseline
 from clconform.reports.gate.rules import was_collected
 from clconform.reports.gate.verdict import verdict
 from clconform.reports.writers.progress import Progress
-from clconform.reports.writers.terminal import summary
+from clconform.reports.writers.terminal import failure_text, summary
 from clconform.reports.writers.text import printable, some_of
 
 
@@ -57,6 +61,10 @@ class Controller:
         self._local_workers: list[int] = []
         self._interrupted = False
         self._signals = Signals()
+        self.fuzz_failures = load_fuzz_failures(Path(settings.out)) if settings.fuzz else []
+        self._search: SearchRecording | None = None
+        self._node_ids: Sequence[str] = ()
+        self._lock = threading.Lock()  # the workers' news of a search arrives in other threads
 
     def environment(self) -> Environment:
         if self._environment is None:
@@ -100,7 +108,9 @@ class Controller:
             self._open(own).begin(planned)
         except CannotRun as error:
             self._give_up(error)
-        self._begun = True
+        self._begun, self._node_ids = True, node_ids
+        if self.settings.fuzz:
+            self._search = SearchRecording(self._open(own), self._out(), self.fuzz_failures)
         if self._progress and self._recording:
             self._progress.begin(list(self._recording.reports.values()), len(planned), self._environment.notes)
 
@@ -131,14 +141,18 @@ class Controller:
                 self._give_up(error)
             found, problem = None, str(error)
         grouped = self._config.getoption("dist") == "loadgroup"
-        workers.brief(node, workers.Briefing(self.settings, found, problem, done, grouped, local))
+        workers.brief(node, workers.Briefing(self.settings, found, problem, done, grouped, local, self.fuzz_failures))
+        if self.settings.fuzz:
+            workers.listen_for_news(node, self.take_news)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
         self._begin(ids)
 
     @pytest.hookimpl(optionalhook=True)
-    def pytest_testnodedown(self, node: Any) -> None:
+    def pytest_testnodedown(self, node: Any, error: object) -> None:
+        if error and self._search:
+            self.errors[f"a worker ended before its search did: {error}"] = None
         self._elsewhere.update(map(tuple, getattr(node, "workeroutput", {}).get("clconform", ())))
 
     @pytest.hookimpl(tryfirst=True)
@@ -167,14 +181,43 @@ class Controller:
                 self._out()
                 if self._recording and message["folder"]:
                     self._recording.stop(message["folder"], message["error"].partition("\n")[0])
-            elif self._recording:
+            elif self._recording and message:
                 result = msgspec.json.decode(message["result"], type=Result)
-                self._recording.add(message["folder"], result)
+                with self._lock:
+                    self._recording.add(message["folder"], result)
+                    if self._search:
+                        self._search.usual_cases_ran(message["folder"], result.id)
                 if self._progress:
                     self._progress.advance(result)
                 message.clear()  # pytest keeps every report to the end
         except CannotRun as error:
             self._give_up(error)
+
+    def take_news(self, message: bytes) -> None:
+        with self._lock:
+            try:
+                item = msgspec.json.decode(message, type=news.News)
+                if isinstance(item, news.Stopped):
+                    self.errors[f"the search stopped: {item.error}"] = None
+                elif self._search:
+                    self._search.take(item)
+            except Exception as error:  # nothing above this thread would hear of it
+                self.errors[problem_text(error)] = None
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True, specname="pytest_runtestloop")
+    def pytest_after_the_search(self) -> Generator[None, object, object]:
+        """pytest has already shown these tests as passed. It now hears of what the search found in them."""
+        outcome = yield
+        for folder, result in self._search.new_failures() if self._search and not self._progress else ():
+            name = next(
+                (each for each in self._node_ids if parse_node_ids([each], [folder])[0] == [(folder, result.id)]),
+                result.id,
+            )
+            text = failure_text(result, f"{self.settings.out}/{folder}")
+            report = pytest.TestReport(name, (name.partition("::")[0], 0, result.id), {}, "failed", text, "call")
+            vars(report)["clconform"] = {}
+            self._config.hook.pytest_runtest_logreport(report=report)
+        return outcome
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed and self._progress:
@@ -196,6 +239,10 @@ class Controller:
                 self._elsewhere.update(plugin.elsewhere)
         if self._progress:
             self._progress.end()
+        with self._lock:
+            if self._search and self._interrupted:
+                self._search.stop("interrupted")
+            self._search = None
         if self._recording and self._begun:
             if self.errors and not any(each.stopped for each in self._recording.reports.values()):
                 for folder in self._recording.reports:  # an error that belongs to no one device

@@ -9,8 +9,10 @@ from clconform.harness.plan import settings as defaults
 from clconform.harness.plan.settings import Settings, parse_seed
 from clconform.harness.plugin.collection import Collection
 from clconform.harness.plugin.controller import Controller
+from clconform.harness.plugin.fixture import DeviceFixture
 from clconform.harness.plugin.project import collected_paths, ignored_patterns
-from clconform.harness.plugin.workers import briefing_of
+from clconform.harness.plugin.searching import Searching
+from clconform.harness.plugin.workers import briefing_of, news_channel
 from clconform.harness.run.worker import Worker
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.records import Profile
@@ -37,6 +39,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--cl-profile", default="quick", type=str.lower, choices=get_args(Profile))
     add("--cl-seed", default=str(defaults.DEFAULT_SEED), metavar="N|random")
     add("--cl-examples", type=int, metavar="N", help="drawn cases for each test")
+    add("--cl-fuzz", type=float, default=0, metavar="SECONDS", help="search for this long after the usual cases")
     add("--cl-timeout", type=float, default=defaults.DEFAULT_TIMEOUT, metavar="SECONDS")
     add("--cl-memory-limit", type=int, default=defaults.DEFAULT_MEMORY_LIMIT, metavar="MIB")
     add("--cl-baseline", metavar="FILE")
@@ -54,6 +57,7 @@ def _settings(config: pytest.Config) -> Settings:
         types=option.cl_type,
         seed=parse_seed(option.cl_seed),
         examples=option.cl_examples,
+        fuzz=option.cl_fuzz,
         timeout=option.cl_timeout,
         memory_limit=option.cl_memory_limit,
         allow=option.cl_allow,
@@ -69,7 +73,11 @@ def pytest_configure(config: pytest.Config) -> None:
     plugins = config.pluginmanager
     if hasattr(config, "workerinput"):
         briefing = briefing_of(config)
-        plugins.register(Collection(Worker(briefing.settings), briefing.require_environment, lambda: briefing.done))
+        collection = Collection(Worker(briefing.settings), briefing.require_environment, lambda: briefing.done)
+        plugins.register(collection)
+        plugins.register(DeviceFixture(collection.worker, briefing.require_environment))
+        if briefing.settings.fuzz:
+            plugins.register(Searching(collection, lambda: briefing.fuzz_failures, news_channel(config).send))
         return
     # The command line brings a controller of its own.
     controller = next((each for each in plugins.get_plugins() if isinstance(each, Controller)), None)
@@ -79,4 +87,8 @@ def pytest_configure(config: pytest.Config) -> None:
         except CannotRun as error:
             pytest.exit(f"clconform: {error}", returncode=2)
         plugins.register(controller)
-    plugins.register(Collection(controller.worker, controller.environment, controller.done))
+    collection = Collection(controller.worker, controller.environment, controller.done)
+    plugins.register(collection)
+    plugins.register(DeviceFixture(collection.worker, controller.environment))
+    if controller.settings.fuzz:
+        plugins.register(Searching(collection, lambda: controller.fuzz_failures, controller.take_news))

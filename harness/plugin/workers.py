@@ -2,6 +2,7 @@
 
 import ctypes
 import signal
+from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
@@ -12,6 +13,7 @@ from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.plan.settings import Settings
 from clconform.harness.run.environment import Environment, find_environment
 from clconform.reports.errors import CannotRun
+from clconform.reports.formats.fuzz_failures import StoredFailure
 
 _PR_SET_PDEATHSIG = 1
 
@@ -23,6 +25,7 @@ class Briefing(msgspec.Struct):
     done: list[tuple[str, str]]
     grouped: bool
     local: bool
+    fuzz_failures: list[StoredFailure]
 
     def require_environment(self) -> Environment:
         if self.environment is None:
@@ -32,6 +35,16 @@ class Briefing(msgspec.Struct):
 
 def brief(node: Any, briefing: Briefing) -> None:
     node.workerinput["clconform"] = msgspec.json.encode(briefing)
+
+
+def listen_for_news(node: Any, take: Callable[[bytes], None]) -> None:
+    """A search is no pytest item, so it has a channel of its own. `take` is called in another thread."""
+    channel = node.workerinput["clconform news"] = node.gateway.newchannel()
+    channel.setcallback(take)
+
+
+def news_channel(config: Any) -> Any:
+    return config.workerinput["clconform news"]
 
 
 def briefing_of(config: Any) -> Briefing:

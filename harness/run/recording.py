@@ -15,6 +15,7 @@ from clconform.reports.formats.folder import OutFolder
 from clconform.reports.formats.records import REPORT_VERSION, Report, Result, Run
 from clconform.reports.formats.storage import JOURNAL_FILE, REPORT_FILE, load_reports
 from clconform.reports.gate import baseline, rules
+from clconform.reports.gate.entries import Entry
 from clconform.reports.gate.merge import mismatch
 from clconform.reports.writers import files
 
@@ -41,6 +42,7 @@ class Recording:
             profile=settings.profile,
             seed=settings.seed,
             examples=settings.drawn_cases(library),
+            fuzz=settings.fuzz,
             ops=settings.ops,
             types=settings.types,
             allow=settings.allow,
@@ -100,9 +102,20 @@ class Recording:
         self._folder.discard_previous()
 
     def add(self, folder: str, result: Result) -> None:
+        self.reports[folder].results.append(result)
+        self._write(folder, result)
+
+    def amend(self, folder: str, result: Result) -> None:
+        """It takes the place of the result with the same id."""
         report = self.reports[folder]
-        report.results.append(result)
-        files.write_evidence(self._folder, report, result)
+        report.results = [result if each.id == result.id else each for each in report.results]
+        self._write(folder, result)
+
+    def entry(self, folder: str, name: str) -> Entry | None:
+        return self._expected[folder].entries.get(name.lower()) if self._expected else None
+
+    def _write(self, folder: str, result: Result) -> None:
+        files.write_evidence(self._folder, self.reports[folder], result)
         self._folder.append(f"{folder}/{JOURNAL_FILE}", msgspec.json.encode(result))
 
     def stop(self, folder: str, reason: str) -> None:

@@ -41,7 +41,7 @@ def run_test(assignment: Assignment) -> Result:
         return _compiler_failed(assignment, error)
 
 
-def _groups(assignment: Assignment, checker: Checker) -> Groups:
+def case_groups(assignment: Assignment, checker: Checker) -> Groups:
     """The fixed cases and the user's own, and then the drawn ones."""
     test, device, limits = assignment.test, assignment.session.device, checker.runner.limits
     coverage = test.coverage & Coverage.SMALL if device.kind == "simulator" else test.coverage
@@ -56,7 +56,7 @@ def _groups(assignment: Assignment, checker: Checker) -> Groups:
 
 def _run(assignment: Assignment) -> Result:
     checker, second_checker = assignment.checkers()
-    process, groups = checker.runner.process, _groups(assignment, checker)
+    process, groups = checker.runner.process, case_groups(assignment, checker)
     damaged_earlier = process.tainted
     subject, second = Supervisor(checker), Supervisor(second_checker) if second_checker else None
     known = (assignment.entry.fixed, assignment.entry.drawn) if assignment.entry else (None, None)

@@ -75,10 +75,19 @@ class _Reducer:
     def _simplify_layout(self) -> None:
         self._change(margins=(Margins(),) * len(self.geometry.margins))
         for position in range(len(self.geometry.margins)):
-            self._set_margins(position, Margins())
+            if not self._set_margins(position, Margins()):
+                self._try_a_small_shift(position)
         self._change(work_group=DEFAULT_WORK_GROUP)
         if self.limits.in_place != "only":
             self._change(alias=None)
+
+    def _try_a_small_shift(self, position: int) -> None:
+        """A fault that needs one misalignment survives no change to one margin alone, and often no crop either."""
+        image = self.recipe.images[position]
+        units = image.offset // self.limits.unit(image.type)
+        for left in sorted({units % 2**power for power in range(1, 7)} - {0}):
+            if self._set_margins(position, Margins(left=left)):
+                return
 
     def _around_focus(self) -> Rectangle:
         """The part of the case that the wrong pixel depends on, grown to a size that the kernel can take."""
@@ -115,7 +124,7 @@ class _Reducer:
             part = Rectangle(0, start, size[0], length) if axis else Rectangle(start, 0, length, size[1])
             return self._attempt(recipe.cropped(part))
 
-        minimise(size[axis] // unit, 1, keep, _SIZES_TRIED if size[1 - axis] < 2**12 else 4)
+        minimise(size[axis] // unit, 1, keep, _sizes_tried(size[1 - axis]))
 
     def _trim_both(self) -> None:
         """A fault that needs a square survives no change to one side alone."""
@@ -207,6 +216,10 @@ class _Reducer:
             largest = float(np.finfo(self.recipe.inputs[index].dtype).max)
             rounded = (float(f"{value:.{digits}g}") for digits in (1, 2, 4))
             any(set_to(simpler) for simpler in (0, 1, 2, -1, 0.5, *rounded) if abs(simpler) <= largest)
+
+
+def _sizes_tried(other_side: int) -> int:
+    return 4 * _SIZES_TRIED if other_side <= 4 else _SIZES_TRIED if other_side < 2**12 else 4
 
 
 def _halves(rows: int, cols: int) -> list[tuple[int, int]]:

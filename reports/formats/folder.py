@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from clconform.reports.errors import CannotRun
+from clconform.reports.formats.fuzz_failures import FUZZ_FAILURES_FILE
 
 _MANIFEST = ".clconform-files"
 _SET_ASIDE = ".previous"
@@ -51,7 +52,8 @@ class OutFolder:
 
     def _claim(self, name: str) -> Path:
         path = self.root / name
-        if name not in self._ours:
+        # The failures of searches are left off the list, since what is on it goes when the next run begins.
+        if name not in self._ours and name != FUZZ_FAILURES_FILE:
             self.require_free(name)
             self._manifest.write(os.fsencode(name) + b"\n")
             self._ours.add(name)

@@ -61,6 +61,14 @@ class Failure(Record, kw_only=True):
     case: SavedCase | None = None  # kept for the first failures of each cause
 
 
+class SearchFaults(Record, kw_only=True):
+    """What --fuzz found in a test that its usual cases do not show. The result then holds one of those failures."""
+
+    faults: list[str]  # each is a kind, and what a case needs in order to show it
+    usual_status: Status
+    usual_kinds: list[str] = []
+
+
 class Result(Record, kw_only=True):
     id: str
     status: Status
@@ -90,6 +98,7 @@ class Result(Record, kw_only=True):
     notes: list[str] = []  # what was seen that is no failure, such as a difference that rounding can explain
     untested: list[str] = []
     failure: Failure | None = None
+    search: SearchFaults | None = None
 
 
 class Device(Record, kw_only=True):
@@ -135,6 +144,7 @@ class Run(Record, kw_only=True):
     profile: Profile
     seed: int
     examples: int
+    fuzz: float = 0  # seconds
     ops: list[str] = []
     types: list[str] = []
     allow: list[str] = []
@@ -159,6 +169,18 @@ class GateChange(Record, kw_only=True):
     detail: str = ""
 
 
+class Search(Record, kw_only=True):
+    """The cases that --fuzz ran on a device, and how they spread. A result's own count leaves them out."""
+
+    cases: Count = 0
+    seconds: float = 0  # summed over the workers
+    operations: dict[str, Count] = {}
+    types: dict[str, Count] = {}
+    sizes: dict[str, Count] = {}  # by the longer side
+    alignments: dict[str, Count] = {}  # by the largest power of two, up to 16, that divides the destination's offset
+    work_groups: dict[str, Count] = {}
+
+
 class Report(Record, kw_only=True):
     format: Literal["clconform-report"]
     version: int
@@ -170,6 +192,7 @@ class Report(Record, kw_only=True):
     elsewhere: list[str] = []  # ids left to other shards, or deselected in pytest
     allowance_reasons: dict[str, str] = {}  # for each allowance named in the results
     gate: list[GateChange] | None = None  # None if there was no baseline
+    search: Search | None = None
     results: list[Result]
 
     @property

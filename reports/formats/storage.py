@@ -8,6 +8,12 @@ import msgspec
 
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats import upgrade
+from clconform.reports.formats.fuzz_failures import (
+    FUZZ_FAILURES_FILE,
+    FUZZ_FAILURES_VERSION,
+    FuzzFailures,
+    StoredFailure,
+)
 from clconform.reports.formats.records import REPORT_VERSION, Report, Result
 from clconform.reports.formats.saved_case import CASE_VERSION, SavedCase
 
@@ -60,13 +66,20 @@ def _load(path: Path, kind: type[T], format_name: str, version: int) -> tuple[T,
 
 
 def _decode(text: str, kind: type[T], version: int) -> T:
-    if version == 1:
+    if version == 1 and kind is not FuzzFailures:
         return msgspec.convert(upgrade.from_version_1(msgspec.json.decode(text), kind), kind)
     return msgspec.json.decode(text, type=kind)
 
 
 def load_case(path: Path) -> SavedCase:
     return _load(path, SavedCase, "clconform-case", CASE_VERSION)[0]
+
+
+def load_fuzz_failures(out: Path) -> list[StoredFailure]:
+    path = out / FUZZ_FAILURES_FILE
+    return (
+        _load(path, FuzzFailures, "clconform-fuzz-failures", FUZZ_FAILURES_VERSION)[0].failures if path.exists() else []
+    )
 
 
 def load_report(path: Path) -> Report:

@@ -61,6 +61,9 @@ class Baseline:
                 del old.entries[entry.id.lower()]
             for key, entry in new.entries.items():
                 before = old.entries.get(key)
+                if before:
+                    # Only a search can tell whether the faults that an earlier one found are still there.
+                    before.search = entry.search = entry.search if report.run.fuzz else before.search
                 if before and before.status == "flaky" and entry.status in ("pass", "fail", "flaky"):
                     before.kinds = before.kinds and tuple(dict.fromkeys(before.kinds + entry.kinds))
                 else:

@@ -7,6 +7,7 @@ from clconform.reports.errors import CannotRun
 from clconform.reports.formats.records import GateChange, Report
 from clconform.reports.gate import rules
 from clconform.reports.gate.identity import identities
+from clconform.reports.gate.search import usual_part
 
 
 @dataclass
@@ -30,7 +31,7 @@ def _difference(old: Report, new: Report) -> Difference:
     fixes = [
         GateChange(id=now.id, change="now passes", detail=f"was {was.status}")
         for was, now in shared
-        if now.status == "pass" != was.status
+        if now.status == "pass" != (was if new.run.fuzz else usual_part(was)).status
     ]
     drift = [
         GateChange(

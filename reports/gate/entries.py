@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from clconform.reports.formats.records import STATUSES, CaseGroup, Result, Status
+from clconform.reports.gate.search import usual_part
 
 
 def kind_word(kind: str) -> str:
@@ -52,10 +53,12 @@ class Entry:
     file: str = ""
     fixed: Tally | None = None
     drawn: Tally | None = None
+    search: tuple[str, ...] = ()  # the faults that only --fuzz has found
 
     @classmethod
     def of(cls, result: Result) -> "Entry":
-        entry = cls(result.id, result.status, file=result.file)
+        search, result = tuple(result.search.faults if result.search else ()), usual_part(result)
+        entry = cls(result.id, result.status, file=result.file, search=search)
         if result.failure:
             entry.kinds = tuple(map(kind_word, result.failure.kinds))
             if result.status != "flaky":
@@ -89,12 +92,18 @@ _TALLY_DETAILS: dict[str, tuple[Callable[[Any], str], Callable[[str], Any]]] = {
     "digest": (str, str),
 }
 _GROUPS = {"drawn": "drawn-", "fixed": ""}  # with the prefix of their details
-_NAMES = ["kinds", "file", *(prefix + name for prefix in reversed(_GROUPS.values()) for name in _TALLY_DETAILS)]
+_NAMES = [
+    "kinds",
+    "search",
+    "file",
+    *(prefix + name for prefix in reversed(_GROUPS.values()) for name in _TALLY_DETAILS),
+]
 
 
 def entry_line(entry: Entry) -> str:
     words = [entry.id, entry.status]
     words += [f"kinds={','.join(entry.kinds)}"] if entry.kinds else []
+    words += [f"search={','.join(entry.search)}"] if entry.search else []
     words += [f"file={quote(entry.file, errors='surrogateescape')}"] if entry.file else []
     for group, prefix in _GROUPS.items():
         tally = getattr(entry, group)
@@ -114,7 +123,9 @@ def parse_entry(text: str, version: int) -> Entry:
     if strange := given.keys() - _NAMES:
         raise ValueError(f"{min(strange)!r} is not one of {', '.join(_NAMES)}; start a comment with #")
     entry = Entry(name, STATUSES[STATUSES.index(status.lower())])
-    entry.kinds = tuple(filter(None, given.get("kinds", "").lower().split(",")))
+    entry.kinds, entry.search = (
+        tuple(filter(None, given.get(each, "").lower().split(","))) for each in ("kinds", "search")
+    )
     entry.file = unquote(given.get("file", ""), errors="surrogateescape")
     if version == 1 and "failing" in given:  # it had one mask for all kinds
         given["failing"] = ",".join(f"{kind}:{given['failing']}" for kind in entry.kinds or ["any"])

@@ -1,12 +1,14 @@
 """Joins shards, and runs on different devices, into one set of reports."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 from msgspec import structs
 
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.names import safe_name
 from clconform.reports.formats.records import Report
+from clconform.reports.gate.search import joined
 
 
 def mismatch(one: Report, other: Report) -> str:
@@ -45,6 +47,7 @@ def _join(shards: list[Report]) -> Report:
         first,
         run=structs.replace(first.run, shard=None, started=min(report.run.started for report in shards)),
         results=results,
+        search=reduce(joined, (report.search for report in shards if report.search), None),
         elsewhere=[name for name in first.elsewhere if name not in ids],
         allowance_reasons={name: why for report in shards for name, why in report.allowance_reasons.items()},
         gate=None if first.gate is None else [changes[name] for name in sorted(changes)],

@@ -9,6 +9,7 @@ from operator import or_
 from clconform.reports.formats.records import FAILING, Fault, GateChange, Report, Result, Run
 from clconform.reports.gate.entries import Entry, Tally, kind_word
 from clconform.reports.gate.scope import matches_op, matches_type
+from clconform.reports.gate.search import usual_part
 
 BREADTHS = ("quick", "quick, every type", "standard", "qualify")
 
@@ -48,15 +49,23 @@ def breadth(run: Run) -> str:
 
 def change(result: Result, entry: Entry | None) -> GateChange | None:
     """None if the gate is green for this result."""
-    if entry is None or entry.status not in FAILING:
-        found = _from_passing(result, entry)
-    elif result.status == "pass":
-        found = None if _may_pass(result, entry) else (Change.UNEXPECTED_PASS, "")
-    elif result.status not in FAILING:
-        found = f"now {result.status}", result.reason
-    else:
-        found = _from_failing(Entry.of(result), entry)
+    found = _usual_change(usual_part(result), entry) or _new_in_search(result, entry)
     return GateChange(id=result.id, change=str(found[0]), detail=found[1]) if found else None
+
+
+def _new_in_search(result: Result, entry: Entry | None) -> tuple[str, str] | None:
+    new = [name for name in result.search.faults if not (entry and name in entry.search)] if result.search else []
+    return (Change.NEW_FAILURE, f"--fuzz found {', '.join(new)}") if new else None
+
+
+def _usual_change(result: Result, entry: Entry | None) -> tuple[str, str] | None:
+    if entry is None or entry.status not in FAILING:
+        return _from_passing(result, entry)
+    if result.status == "pass":
+        return None if _may_pass(result, entry) else (Change.UNEXPECTED_PASS, "")
+    if result.status not in FAILING:
+        return f"now {result.status}", result.reason
+    return _from_failing(Entry.of(result), entry)
 
 
 def _from_passing(result: Result, entry: Entry | None) -> tuple[str, str] | None:

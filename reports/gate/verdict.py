@@ -32,6 +32,8 @@ def describe_scope(report: Report) -> str:
     run = report.run
     parts = [f"target {run.target}", f"profile {run.profile}", f"seed {run.seed}"]
     parts += [f"{name} {' '.join(values)}" for name, values in (("ops", run.ops), ("types", run.types)) if values]
+    if run.fuzz:
+        parts.append(f"then a search of {run.fuzz:g} s")
     if run.allow:
         parts.append(f"allowing {' '.join(run.allow)}")
     if run.shard:

@@ -12,6 +12,7 @@ from clconform.reports.formats import names
 from clconform.reports.formats.records import STATUSES, Report, Result
 from clconform.reports.gate.verdict import Finding, count_statuses, describe_scope, findings, verdict
 from clconform.reports.writers import caveats, matrix, templating, text
+from clconform.reports.writers.search import search_lines
 
 if TYPE_CHECKING:
     from clconform.reports.writers.pictures import Pictures
@@ -90,7 +91,7 @@ def _printable(value: object) -> object:
 def _templates() -> jinja2.Environment:
     functions = (
         *(text.clip, text.counted, text.error_size, text.replay_command, text.run_facts, text.some_of),
-        *(count_statuses, describe_scope, findings, verdict),
+        *(count_statuses, describe_scope, findings, search_lines, verdict),
         *(names.case_file, names.reproducer_file, matrix.state),
     )
     filters = {function.__name__: function for function in functions}

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from clconform.reports.formats.records import GateChange, Report, Result
 from clconform.reports.gate.verdict import Finding, count_statuses, describe_scope, findings, verdict
 from clconform.reports.writers.caveats import comparison_lines
+from clconform.reports.writers.search import search_lines
 from clconform.reports.writers.text import NOT_KHRONOS, clip, counted, printable, replay_command, some_of
 
 MAX_FINDINGS = 5
@@ -33,6 +34,8 @@ def _device_blocks(report: Report) -> Iterator[str]:
         yield "\n".join(f"- {_text(line)}" for line in lines)
     if report.results:
         yield _family_table(report)
+    if lines := search_lines(report):
+        yield "\n".join(f"- {_text(line)}" for line in lines)
     if report.gate:
         yield from _gate_blocks(report.gate)
     if conflicts := [result for result in report.results if result.conflict]:

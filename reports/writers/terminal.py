@@ -10,6 +10,7 @@ from clconform.reports.gate.diff import Difference
 from clconform.reports.gate.rules import NEEDS_RENEWAL
 from clconform.reports.gate.verdict import describe_counts, findings, verdict
 from clconform.reports.writers.caveats import comparison_lines
+from clconform.reports.writers.search import search_lines
 from clconform.reports.writers.text import counted, printable, replay_command, some_of
 
 _FINDINGS_SHOWN = 12
@@ -21,6 +22,7 @@ def failure_text(result: Result, folder: str) -> str:
     assert failure
     counts = f" in {failure.failed_cases} of {result.cases} cases" if failure.failed_cases else ""
     counts += f"; {result.cases_not_run:,} more did not run" if result.cases_not_run else ""
+    counts = f"; --fuzz found {', '.join(result.search.faults)}" if result.search else counts
     lines = [f"{result.id}: {result.status}: {', '.join(failure.kinds)}{counts}", failure.message]
     if failure.survived_alone is not None:
         lines.append(
@@ -95,7 +97,12 @@ def summary(reports: Sequence[Report], out: str, baseline: str | None = None, de
         folder, outcome = f"{out}/{report.device.folder}", verdict(report)
         lines += _findings(report, folder) if details else ()
         lines += ["", f"{outcome.word.upper()} on {report.device.title}: {outcome.detail}"]
-        lines += [*_by_family(report), *_caveats(report), *_changes(report.gate or ())]
+        lines += [
+            *_by_family(report),
+            *(f"  {line}" for line in search_lines(report)),
+            *_caveats(report),
+            *_changes(report.gate or ()),
+        ]
         if baseline and any(each.change in NEEDS_RENEWAL for each in report.gate or ()):
             lines.append(f"  To accept this run: {shlex.join(['clconform', 'baseline', out, '-o', baseline])}")
     if reports:

@@ -1,0 +1,1 @@
+"""The search that --fuzz runs after the usual cases. docs/hypothesis.md describes it."""

@@ -1,0 +1,1 @@
+"""What users need for Hypothesis tests of their own. docs/hypothesis.md shows how."""

@@ -1,0 +1,120 @@
+"""What the `cl_device` fixture gives a test: a way to run one case in the supervised process."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NoReturn
+
+import pytest
+
+from clconform.harness.bindings.subject import Subject, Unsupported
+from clconform.harness.cases.case import Case
+from clconform.harness.cases.layout import Margins
+from clconform.harness.cases.limits import Limits
+from clconform.harness.cases.parameters import params_from
+from clconform.harness.cases.variant import Variant
+from clconform.harness.devices.child import Died
+from clconform.harness.devices.process import BuildFailed
+from clconform.harness.oracles.expectation import Expectation, Oracle
+from clconform.harness.plan.tests import Test
+from clconform.harness.properties.editable_case import EditableCase
+from clconform.harness.run.assignment import Assignment
+from clconform.harness.run.checker import Checker, Observation
+from clconform.harness.run.checkers import describe
+from clconform.harness.run.supervisor import short_timeout
+from clconform.reference.depths import Array
+from clconform.reports.errors import CannotRun
+from clconform.reports.formats import records
+from clconform.reports.formats.records import Fault
+from clconform.reports.gate.scope import matches_type
+from clconform.reports.writers.text import printable
+
+
+class _AnyValues(Oracle):
+    name = "nothing"
+
+    def expect(self, cases: Sequence[Case]) -> list[Expectation]:
+        return [Expectation(list) for _ in cases]
+
+
+class Device:
+    def __init__(self, record: records.Device, assign: Callable[[Test], Assignment]) -> None:
+        self.record, self._assign = record, assign
+        self._checkers: dict[tuple[Subject, Variant], tuple[Checker, Checker | None]] = {}
+        self._hung: set[Subject] = set()
+        self._last: Subject | None = None
+
+    def __repr__(self) -> str:
+        return f"<device {self.record.title}>"
+
+    def run(self, binding: Subject, case: EditableCase) -> Array | tuple[Array, ...]:
+        """The destination's pixels, or a tuple if there are several. A crash or a stray access fails the test."""
+        __tracebackhide__ = True
+        ran, _, _, output = self._observe(binding, case, judge_values=False)
+        assert output
+        images = tuple(image.pixels(output.buffers).copy() for image in ran.destinations)
+        return images[0] if len(images) == 1 else images
+
+    def assert_conforms(self, binding: Subject, case: EditableCase) -> None:
+        """Judges the case as a conformance test does."""
+        __tracebackhide__ = True
+        self._observe(binding, case, judge_values=True)
+
+    def _observe(self, binding: Subject, case: EditableCase, judge_values: bool) -> Observation:
+        __tracebackhide__ = True
+        variant = _variant_for(binding, case)
+        try:
+            if (binding, variant) not in self._checkers:
+                self._checkers[binding, variant] = self._assign(Test(binding, variant)).checkers()
+            checker, second = self._checkers[binding, variant]
+            if checker.runner.process.tainted and binding is not self._last:
+                checker.runner.process.discard()  # or this kernel could be blamed for another's stray write
+            self._last = binding
+            checker = checker if judge_values else replace(checker, oracle=_AnyValues())
+            timeout = short_timeout(checker.timeout) if binding in self._hung else None  # or shrinking takes hours
+            observation = checker.observe(_within(checker.runner.limits, variant, case), timeout)
+        except Unsupported as reason:
+            _pass_over(f"{variant.id} is unsupported on {self.record.title}: {reason}")
+        except (BuildFailed, Died) as error:
+            raise AssertionError(printable(f"{variant.id} does not build on {self.record.title}\n{error}")) from None
+        if not (kinds := observation.judgement.kinds):
+            return observation
+        self._hung |= {binding} if Fault.TIMEOUT in kinds else set()
+        finding = describe(observation, kinds[0], "device", checker, second)
+        raise AssertionError(printable(f"{variant.id} on {self.record.title}: {', '.join(kinds)}\n{finding}"))
+
+
+def _pass_over(reason: str) -> NoReturn:
+    from hypothesis import currently_in_test_context, event, reject
+
+    if not currently_in_test_context():
+        pytest.skip(reason)
+    event(reason)
+    reject()
+
+
+def _variant_for(binding: Subject, case: EditableCase) -> Variant:
+    if not isinstance(binding, Subject) or not isinstance(case, EditableCase):
+        raise CannotRun(
+            f"give a binding, and then a case from cases() or case_of(), not {binding!r:.80} and {case!r:.80}"
+        )
+    drawn = case.variant
+    if drawn.operation is not binding.operation:
+        raise CannotRun(f"the case is of {drawn.operation.name}, and the binding of {binding.operation.name}")
+    if binding.types is not None and not matches_type(drawn.signature.label, binding.types):
+        raise CannotRun(f"the binding does not take {drawn.signature.label}: draw from cases(binding)")
+    plain = Variant(drawn.operation, drawn.signature, "", drawn.fixed)
+    paths = binding.paths_of(plain)
+    return binding.on_path(plain, drawn.path if drawn.path in paths else paths[0])
+
+
+def _within(limits: Limits, variant: Variant, case: EditableCase) -> Case:
+    """The same pixels, laid out as the kernel can take them."""
+    recipe, aliases = case.recipe, limits.aliases(variant)
+    geometry, size = recipe.geometry, recipe.geometry[:2]
+    if limits.size_from(*size) != size:
+        raise CannotRun("the binding does not take {} x {} pixels: draw from cases(binding)".format(*size))
+    alias = geometry.alias if geometry.alias in aliases else aliases[0] if limits.in_place == "only" else None
+    margins = (*geometry.margins, *[Margins()] * len(variant.operands))[: len(variant.operands)]
+    params = params_from(variant, limits, size, lambda param, _: recipe.params[param.name])
+    geometry = geometry._replace(alias=alias, margins=margins)
+    return replace(recipe, variant=variant, limits=limits, geometry=geometry, params=params).case()
