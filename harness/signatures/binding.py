@@ -1,6 +1,6 @@
 """Turns a kernel's mapping into an ordinary binding."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from math import lcm
 from pathlib import Path
@@ -65,6 +65,11 @@ class MappedBinding(Binding):
     def saved_spec(self) -> KernelFile:
         """What a replay needs, which is neither the other kernels' mappings nor the user's pictures."""
         return structs.replace(self.spec, mappings=[self.mapping], images=[], sizes=[])
+
+    def variants(self, asked: Iterable[str] = ()) -> list[Variant]:
+        """A mapping is for one type, and not for the mixed types that start with its label."""
+        label = self.mapping.type
+        return [each for each in super().variants(asked) if not label or each.signature.label == label]
 
     def limits(self, variant: Variant) -> Limits:
         limits, arguments = super().limits(variant), _arguments(self.mapping, variant)

@@ -210,12 +210,15 @@ def _launches(
     # A step that several images share has no padding, since the others' rows must be just as far apart.
     is_shared = any(each == ("step", "") for each in measures.values())
     steps = [pixel.size // unit for unit in _units(pixel)] if is_shared else [1]
-    for frame, area, scale, step in product(sized, covered, per_item, steps):
+    # Where sizes are named after x and y, x may as well be the row.
+    by_axis = [name for name, each in measures.items() if each.what in ("cols", "rows") and names.names_an_axis(name)]
+    turns: list[dict[str, str]] = [{}, {"cols": "rows", "rows": "cols"}] if by_axis else [{}]
+    for turn, frame, area, scale, step in product(turns, sized, covered, per_item, steps):
         sizes = {}
         for name, (what, owner) in measures.items():
             whose = f"{owner}." if owner else frame
             if what in ("cols", "rows"):
-                sizes[name] = value_of(f"{whose}{what}")
+                sizes[name] = value_of(whose + (turn.get(what, what) if name in by_axis else what))
             elif what == "count":
                 is_pair = next(each.type and each.type.lanes == 2 for each in reading.declared if each.name == name)
                 sizes[name] = value_of(

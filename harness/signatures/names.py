@@ -68,6 +68,10 @@ def like_a_limit(name: str) -> str:
     )
 
 
+def names_an_axis(name: str) -> bool:
+    return _says(r"(n|size|dim|res)?[xy](size|dim|res)?", name)
+
+
 def _owner(stem: str, images: Sequence[Declared]) -> str | None:
     """Empty if the stem names no image in particular, and None if it names something else."""
     if not stem:

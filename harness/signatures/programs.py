@@ -52,6 +52,12 @@ def placeholders_used(spec: KernelFile) -> list[str]:
     return _PLACEHOLDER.findall(" ".join([*spec.defines, spec.build_options]))
 
 
+def mentions_type_macros(spec: KernelFile, source: str) -> bool:
+    """If not, one build serves every type."""
+    text = " ".join([source, *spec.defines, spec.build_options])
+    return bool(re.search(rf"\b({'|'.join(TYPE_MACROS)})\b|-include", text)) or names_header_by_macro(source)
+
+
 def _options(spec: KernelFile, fill: Callable[[str], str], type_macros: bool) -> tuple[dict[str, str], list[str]]:
     """The macros by name, and the other compiler options. `fill` replaces the placeholders in a text."""
     try:

@@ -143,7 +143,12 @@ class Search:
                     [each.name for each in pointers if each.name in offset and each.pixel and each.pixel.size > 1]
                 )
                 problems += trial.scattered(
-                    [each.name for each in pointers if may_be_planar(each, trial.pixel(each.name))]
+                    [
+                        each.name
+                        for each in pointers
+                        if meanings[each.name].role in ("destination", "in-out")
+                        or (meanings[each.name].role == "source" and may_be_planar(each, trial.pixel(each.name)))
+                    ]
                 )
                 problems += trial.strays_at_ends(guesses.floats)
             return Attempt(mapping, problems, trial.effect)

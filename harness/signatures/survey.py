@@ -1,11 +1,11 @@
 """Works out how to call each kernel of a file. This happens once, before any test, and its answer is plain data."""
 
-import re
 import textwrap
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import structs
@@ -25,6 +25,7 @@ from clconform.harness.signatures.declarations import Declarations
 from clconform.harness.signatures.operations import catalogue_operation
 from clconform.harness.signatures.programs import (
     TYPE_MACROS,
+    mentions_type_macros,
     placeholders,
     placeholders_used,
     program_of,
@@ -35,7 +36,7 @@ from clconform.harness.signatures.search import Search
 from clconform.harness.signatures.standard import follows_convention, standard_arguments
 from clconform.harness.signatures.value_guesses import assumed_values
 from clconform.reference.catalogue import CATALOGUE
-from clconform.reference.pixels import Signature
+from clconform.reference.pixels import PixelType, Signature
 from clconform.reports.errors import CannotRun, unknown
 from clconform.reports.formats.saved_case import KernelMapping
 from clconform.reports.gate.scope import matches_op, matches_type
@@ -101,15 +102,12 @@ class Survey:
             built = BuiltProgram(self._session.opencl, program)
             return _Build(checked, built, Declarations(built), type_macros)
 
+        type_macros = bool(known) and mentions_type_macros(checked.spec, checked.source)
         try:
-            return build(bool(known))
+            return build(type_macros)
         except (BuildFailed, Died) as error:
             self._session.require_usable()
-            if (
-                known
-                and isinstance(error, BuildFailed)
-                and re.search(rf"\b({'|'.join(TYPE_MACROS)})\b", checked.source)
-            ):
+            if type_macros and isinstance(error, BuildFailed):
                 with suppress(BuildFailed):
                     return build(False)
             raise
@@ -168,30 +166,36 @@ class Survey:
         spec = self.checked.spec
         standard = KernelMapping(entry=spec.entry, op=op, local_size=spec.local_size)
         operation = catalogue_operation(spec, standard)
-        variants = {each.signature.label: each for each in reversed(Subject(operation).variants(types))}
-        chosen = [each for label, each in reversed(variants.items()) if not types or matches_type(label, types)]
-        unbuilt = []
+        variants = {each.signature.label: each for each in Subject(operation).variants(types)}
+        chosen = [each for label, each in variants.items() if not types or matches_type(label, types)]
         # A type of several bytes comes first, since with it a pointer to bytes is surely one.
-        for variant in sorted(chosen, key=lambda each: each.src.dtype.itemsize == 1):
-            blank = structs.replace(standard, type=variant.signature.label)
-            try:
-                if missing_feature(self._session.device, variant):
-                    raise BuildFailed
-                build = self._build(self.checked, variant.signature, variant)
-            except (BuildFailed, Died):  # the test then fails in the same way, and reports it
-                unbuilt.append(blank)
-                continue
-            reading = replace(self._reading(build, build.program.entry, blank, variant.signature), variant=variant)
-            self._names |= {prefix + param.name for param in operation.params for prefix in ("", f"{op}.")}
-            if not any(each.op == op for each in self.mappings) and _is_standard(reading):
-                assumed_values(reading, standard_arguments(variant))
-                self.mappings.append(_standard(reading, build))
-                return
-            if types or _varies_by_type(reading) or _declares(reading, variant):
-                self._add(f"{build.program.entry} as {variant.id}", lambda reading=reading: reading)  # type: ignore[misc]
-            elif not any(_declares(reading, each) for each in chosen):
-                raise CannotRun(f"the kernel's pointers do not say which type of {op} it takes: add --type")
-        self.mappings += unbuilt
+        by_size = sorted(chosen, key=lambda each: each.src.dtype.itemsize == 1)
+        first = next(filter(None, map(self._reading_for, by_size)), None)
+        if first is None:  # each test then fails to build in the same way, and reports it
+            self.mappings += [standard] if chosen else []
+            return
+        self._names |= {prefix + param.name for param in operation.params for prefix in ("", f"{op}.")}
+        if _is_standard(first):
+            self.mappings.append(_standard(first))
+            return
+        for variant in chosen if _varies_by_type(first) else _declared_by(first, chosen, types):
+            if reading := self._reading_for(variant):
+                self._add(f"{reading.blank.entry} as {op}-{reading.blank.type}", partial(replace, reading))
+            else:
+                self.mappings.append(structs.replace(standard, type=variant.signature.label))
+
+    def _reading_for(self, variant: Variant) -> Reading | None:
+        """None if the kernel cannot be built for this type."""
+        try:
+            build = (
+                None
+                if missing_feature(self._session.device, variant)
+                else self._build(self.checked, variant.signature, variant)
+            )
+        except (BuildFailed, Died):
+            return None
+        blank = KernelMapping(entry=None, op=variant.operation.name, type=variant.signature.label)
+        return build and replace(self._reading(build, build.program.entry, blank, variant.signature), variant=variant)
 
 
 def _is_standard(reading: Reading) -> bool:
@@ -202,20 +206,37 @@ def _is_standard(reading: Reading) -> bool:
     return not (is_corrected or spec.grid or spec.against) and follows_convention(reading.declared, reading.variant)
 
 
-def _standard(reading: Reading, build: _Build) -> KernelMapping:
-    """A kernel that works in work-groups gets the convention's own shape alone."""
-    is_free = not build.program.kernel(build.program.entry).required_work_group
-    usual = list(DEFAULT_WORK_GROUP) if is_free and reading.code.uses_work_groups else None
+def _standard(reading: Reading) -> KernelMapping:
+    """A kernel that works in work-groups, and requires no shape, gets the convention's own alone."""
+    assert reading.variant
+    assumed_values(reading, standard_arguments(reading.variant))
+    usual = list(DEFAULT_WORK_GROUP) if reading.code.uses_work_groups and not reading.blank.local_size else None
     return structs.replace(reading.blank, type="", local_size=reading.checked.spec.local_size or usual)
 
 
 def _varies_by_type(reading: Reading) -> bool:
     return bool(placeholders_used(reading.checked.spec)) or (
-        reading.blank.type_macros and reading.code.mentions("T", "T1")
+        reading.blank.type_macros and reading.code.mentions(*TYPE_MACROS)
     )
 
 
-def _declares(reading: Reading, variant: Variant) -> bool:
-    """Whether the kernel's pointers have just the types of the variant's images."""
-    own = {each.pixel for each in reading.declared if each.is_memory and not each.like_a_table}
-    return not reading.code.casts_pointers and own == {pixel for _, pixel in variant.operands}
+def _declared_by(reading: Reading, variants: Sequence[Variant], types: Sequence[str]) -> Sequence[Variant]:
+    """Those whose images have the types that the kernel's pointers have. With --type, their depths are enough."""
+    own = [each.pixel for each in reading.declared if each.is_memory and each.pixel]
+    key: Callable[[PixelType], object] = attrgetter("depth") if types else str
+    fitting = [each for each in variants if {key(pixel) for _, pixel in each.operands} <= set(map(key, own))]
+    if not types and (reading.code.casts_pointers or not fitting):
+        raise CannotRun(f"the kernel's pointers do not say which type of {reading.blank.op} it takes: add --type")
+    if not types:
+        return fitting
+    fitting = [] if reading.code.casts_pointers else fitting
+    # A type such as 8UC1 stands for its mixed types too, of which the kernel may have only some.
+    return list(
+        dict.fromkeys(
+            each
+            for wanted in types
+            for each in [x for x in fitting if matches_type(x.signature.label, [wanted])]
+            or [x for x in variants if x.signature.label == wanted]
+            or [x for x in variants if matches_type(x.signature.label, [wanted])]
+        )
+    )

@@ -205,10 +205,12 @@ class Trial:
                 yield Problem(Symptom.MOVED, name, slight=True)
 
     def scattered(self, names: Collection[str]) -> Iterator[Problem]:
-        """If the channels lie as was guessed, half the grid writes half an image, and a corner affects a corner."""
+        """If the pixels lie as was guessed, half the grid writes half an image, and a corner affects a corner."""
         case, whole = self._plain, self._runner.invocation(self._plain)
         for name in sorted(names, key=self._positions.__getitem__, reverse=True):
             position = self._positions[name]
+            if min(case.dst.rows, case.dst.cols) < 16:  # a total or a histogram has no halves or corners
+                continue
             if position in self._variant.destinations:
                 *others, last = (launch := whole.launches[0]).global_size
                 half = replace(whole, launches=[launch._replace(global_size=(*others, last // 2))])

@@ -34,6 +34,18 @@ kernel void unnamed(global float *p, global float *q, global float *r, int ny, i
     p[x * nx + y] = q[x * nx + y] - r[x * nx + y];
 }
 
+kernel void by_axes(global const float *in, global float *out, int nx, int ny)
+{
+    INSIDE(nx, ny);
+    out[x * ny + y] = in[x * ny + min(y + 1, ny - 1)];
+}
+
+kernel void turned(global const float *in, global float *out, ushort width, ushort height)
+{
+    INSIDE(width, height);
+    out[x * height + y] = AT(x, y);
+}
+
 kernel void in_place(global float *pixels, float gain, int width, int height)
 {
     INSIDE(height, width);

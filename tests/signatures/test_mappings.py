@@ -41,6 +41,8 @@ def survey():
         ("strided", {}, "src=source:16UC1 src_stride=src.step_in_channels dst_stride=dst.step_in_channels"),
         ("two_units", {}, "aPitch=a.step aOffset=a.offset_in_channels bPitch=b.step_in_channels w=cols h=rows"),
         ("unnamed", {}, "p=destination:32FC1 q=source:32FC1:0..1 r=source:32FC1:0..1 nx=cols rows,cols:rounded"),
+        ("by_axes", {}, "nx=rows ny=cols rows,cols:rounded"),
+        ("turned", {"op": "transpose"}, "width=in.cols height=in.rows out.rows,out.cols:rounded"),
         ("in_place", {}, "pixels=in-out:32FC1:0..1 rows,cols:rounded"),
         ("grey", {}, "in=source:8UC3 out=destination:8UC1"),
         ("grey", {"type": "8UC3"}, "in=source:8UC3 out=destination:8UC1"),
