@@ -106,6 +106,7 @@ class Operation:
     routine: str = ""  # names its wrong values in findings, if it shares no code with the rest of its family
     masked: bool = False  # short for an operand called `mask`
     pointwise: bool = False  # short for the footprint PIXEL
+    original: "Operation | None" = None  # the one that this is a narrower form of, whose allowances hold for it too
 
     def __post_init__(self) -> None:
         def normalise(name: str, value: object) -> None:

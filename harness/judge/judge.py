@@ -87,7 +87,7 @@ class Judge:
         _, maths, sources, kept = band.answers
         whole = case.src.parent if case.variant.operands[0][0].reads_parent else case.src
         claim = Claim(
-            case.variant.operation,
+            case.variant.operation.original or case.variant.operation,
             maths,
             sources,
             case.params,

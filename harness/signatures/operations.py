@@ -116,7 +116,9 @@ def catalogue_operation(spec: KernelFile, mapping: KernelMapping) -> Operation:
         assert operation.model
         return operation.model(maths, *sources, **{each.name: given[each.name] for each in params})
 
-    return replace(operation, model=model, params=[*own, *params], operands=operands or operation.operands)
+    return replace(
+        operation, original=operation, model=model, params=[*own, *params], operands=operands or operation.operands
+    )
 
 
 def _operands(operation: Operation, spec: KernelFile, arguments: Sequence[MappedArgument]) -> list[Operand]:

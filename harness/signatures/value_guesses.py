@@ -23,7 +23,7 @@ def operation_arguments(reading: Reading) -> dict[str, Meaning]:
         each.name: value_of(param.name)
         for each in values
         if (param := params.get(each.name.lower()))
-        and not (str(stated[each.name]) and (stated[each.name].names or f"{operation.name}.{param.name}" in args))
+        and not (str(stated[each.name]) and (stated[each.name].names or f"{reading.blank.op}.{param.name}" in args))
     }
     floats = [each.name for each in values if not each.is_integer and not str(stated[each.name])]
     only = declared(operation.params[0]) if len(params) == 1 and reading.blank.op else None

@@ -43,7 +43,8 @@ class Claim:
         self, maths: Maths | None = None, sources: Sequence[Array] | None = None, **params: object
     ) -> Array:
         """Where the model would accept the result, given other arithmetic, sources or parameters."""
-        answers = self.operation.accepted(maths or self.maths, sources or self.sources, {**self.params, **params})
+        own = {param.name: self.params[param.name] for param in self.operation.params}
+        answers = self.operation.accepted(maths or self.maths, sources or self.sources, own | params)
         return answers[self.output].rows(self.rows).contains(self.actual)
 
 
@@ -61,7 +62,7 @@ class Exemption:
         return (
             (not self.versions or (version != "" and nearest_known(version) in self.versions))
             and (not self.depths or not signature.depths.isdisjoint(self.depths))
-            and operation in self.operations
+            and (operation.original or operation) in self.operations
         )
 
 
