@@ -63,8 +63,9 @@ class Launch:
 
 
 def standard_arguments(case: Case) -> list[Argument]:
-    """Each image's buffer, step and offset, then the destination's rows and columns."""
-    return [*case.images, case.dst.rows, case.dst.cols]
+    """Each image's buffer, step and offset, then the size of the destination, or of a reduction's source."""
+    covered = case.images[case.variant.covered]
+    return [*case.images, covered.rows, covered.cols]
 
 
 def vector(values: float | Sequence[float], dtype: npt.DTypeLike, lanes: int | None = None) -> Array:

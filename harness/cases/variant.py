@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
+from clconform.reference.footprints import Reduction
 from clconform.reference.operands import Operand, Role
 from clconform.reference.operation import Operation
 from clconform.reference.params import Choice
@@ -67,6 +68,11 @@ class Variant:
     def inputs(self) -> tuple[int, ...]:
         """Every operand that a case gives pixels to."""
         return self._positions(Role.IN, Role.MASK, Role.IN_OUT)
+
+    @property
+    def covered(self) -> int:
+        """The position of the image that a kernel's work items cover: its destination, or a reduction's source."""
+        return 0 if isinstance(self.operation.footprint, Reduction) else self.destinations[0]
 
     @cached_property
     def has_mask(self) -> bool:

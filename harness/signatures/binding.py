@@ -121,8 +121,8 @@ def _arguments(mapping: KernelMapping, variant: Variant) -> list[MappedArgument]
 
 
 def _grid(mapping: KernelMapping, variant: Variant) -> Grid:
-    dst = variant.operands[variant.destinations[0]][0].name
-    return parse_grid(mapping.grid or f"{dst}.cols,{dst}.rows:rounded")
+    covered = variant.operands[variant.covered][0].name
+    return parse_grid(mapping.grid or f"{covered}.cols,{covered}.rows:rounded")
 
 
 def _is_a_side(argument: MappedArgument) -> bool:

@@ -24,8 +24,8 @@ def standard_arguments(variant: Variant) -> list[MappedArgument]:
         name, offset = operand.name, "parent_offset" if operand.reads_parent else "offset"
         arguments.append(argument(name, _ROLE_NAMES.get(operand.role, "scratch"), "pointer"))
         arguments += argument(f"{name}_step", f"{name}.step"), argument(f"{name}_offset", f"{name}.{offset}")
-    first, dst = variant.operands[0][0], variant.operands[variant.destinations[0]][0].name
-    arguments += argument("rows", f"{dst}.rows"), argument("cols", f"{dst}.cols")
+    first, covered = variant.operands[0][0], variant.operands[variant.covered][0].name
+    arguments += argument("rows", f"{covered}.rows"), argument("cols", f"{covered}.cols")
     params = [declared_as(param) for param in variant.operation.params if param.name not in variant.choices]
     early = [param for param in params if isinstance(param, Int) and first.reads_parent]
     arguments += [argument(param.name, param.name) for param in early]

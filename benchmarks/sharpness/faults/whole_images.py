@@ -7,15 +7,11 @@ import numpy as np
 from benchmarks.sharpness.correct import CORRECT
 from benchmarks.sharpness.faults.seeding import seeded
 from benchmarks.sharpness.specimen import Kind, Specimen
-from clconform.harness.api import Binding, Launch, Operand, Program, Role
+from clconform.harness.api import Binding, Launch, Operand, Program, Role, standard_arguments
 from clconform.harness.sources.reading import read_source
 
 _MOST_GROUPS = 8
 _PARTIALS = Operand("partials", Role.SCRATCH, lambda rows, cols, params: (1, _MOST_GROUPS), type="64UC1")
-
-
-def _usual(case):
-    return [*case.images, case.src.rows, case.src.cols]
 
 
 def _two_stages(case):
@@ -29,12 +25,12 @@ def _two_stages(case):
 def _histogram(case):
     channel, bins, low, high = case.params.values()
     numbers = channel, bins, np.float32(low), np.float32(bins / (high - low))
-    return Launch([*_usual(case), *numbers], (case.src.cols, case.src.rows))
+    return Launch([*standard_arguments(case), *numbers], (case.src.cols, case.src.rows))
 
 
 def _integral(case):
     sizes = {"down": case.dst.cols, "along": case.src.rows}
-    return [Launch(_usual(case), (size,), entry=entry) for entry, size in sizes.items()]
+    return [Launch(standard_arguments(case), (size,), entry=entry) for entry, size in sizes.items()]
 
 
 def _add(name, op, type, launch, **options):
@@ -46,10 +42,15 @@ def _add(name, op, type, launch, **options):
 
 
 _add("sum_tree", "sum", "16UC1", _two_stages, scratch=lambda variant: [_PARTIALS], storage={"partials": "packed"})
-_add("sum_exchange", "sum_masked", "32FC1", lambda case: Launch(_usual(case), (case.src.rows,)))
-_add("count_local", "count_non_zero", "32FC1", lambda case: Launch(_usual(case), (case.src.cols, case.src.rows)))
-_add("extremes_keys", "min_max_loc_masked", "16SC1", lambda case: Launch(_usual(case), (16,), (16,)))
-_add("extremes_serial", "min_max_loc", "32FC1", lambda case: Launch(_usual(case), (1,), (1,)))
+_add("sum_exchange", "sum_masked", "32FC1", lambda case: Launch(standard_arguments(case), (case.src.rows,)))
+_add(
+    "count_local",
+    "count_non_zero",
+    "32FC1",
+    lambda case: Launch(standard_arguments(case), (case.src.cols, case.src.rows)),
+)
+_add("extremes_keys", "min_max_loc_masked", "16SC1", lambda case: Launch(standard_arguments(case), (16,), (16,)))
+_add("extremes_serial", "min_max_loc", "32FC1", lambda case: Launch(standard_arguments(case), (1,), (1,)))
 _add("histogram_affine", "histogram", "32FC2", _histogram)
 _add("integral_columns_first", "integral", "8UC1-to-32S", _integral)
 
