@@ -10,7 +10,7 @@ from clconform.harness.plan.tests import plan
 from clconform.harness.run.assignment import Origin
 from clconform.harness.run.worker import Worker
 from clconform.reference.catalogue import CATALOGUE
-from clconform.reference.footprints import Reduction
+from clconform.reference.footprints import Reduction, Window
 from clconform.reports.formats.records import FAILING, Fault, Result
 from clconform.reports.formats.saved_case import KernelFile, KernelMapping
 from clconform.reports.gate.entries import Entry, kind_word
@@ -54,7 +54,14 @@ class Outcome:
     @property
     def shrunk_too_little(self):
         fewest = 4 if self.specimen.op.startswith("nv12") else 1  # NV12 comes in 2 x 2 blocks
-        return self.specimen.kind in VALUE_FAULTS and self.pixels != fewest
+        if self.specimen.kind not in VALUE_FAULTS or self.pixels == fewest:
+            return False
+        footprint = CATALOGUE[self.specimen.op].footprint
+        if self.pixels is None or not isinstance(footprint, Window):
+            return True
+        case = self.first.failure.case
+        reach = footprint.reach({name: int(texts[0]) for name, texts in case.params.items() if texts[0].isdigit()})
+        return max(case.destinations[0].rows, case.destinations[0].cols) > 2 * reach + 1
 
 
 class Runner:

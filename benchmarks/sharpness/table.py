@@ -21,7 +21,7 @@ def line(outcome):
     notes = [f"{first.seconds:.1f} s", first.failure.kinds[0] if first.failure else first.status]
     notes += [f"{outcome.pixels} px"] if outcome.pixels else []
     notes += ["on Oclgrind"] if outcome.simulated else []
-    notes += ["NOT SHRUNK TO ONE PIXEL"] if outcome.shrunk_too_little else []
+    notes += ["NOT SHRUNK TO ONE PIXEL OR WINDOW"] if outcome.shrunk_too_little else []
     notes += [f"WRONG VERDICT on seeds {outcome.missed_seeds}"] if outcome.missed_seeds else []
     return f"{outcome.specimen.name}: {', '.join(notes)}"
 

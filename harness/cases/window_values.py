@@ -10,12 +10,6 @@ from clconform.reference.depths import Array, DType
 
 _WILD_RANGES = ("any", "edges", "blend")
 _WILD_ONE_IN = 256
-_BACKGROUND = 100
-
-
-def _one_in(seed: int, start: int, count: int, rarity: int) -> Array:
-    chosen: Array = values(seed, np.dtype(np.uint16), "any", start, count) % rarity == 0
-    return chosen
 
 
 def window_values(seed: int, dtype: DType, value_range: str, start: int, count: int) -> Array:
@@ -28,11 +22,5 @@ def window_values(seed: int, dtype: DType, value_range: str, start: int, count: 
         exponents = (info.minexp - 4, info.minexp + 2, info.minexp // 2, info.maxexp // 2, info.maxexp - 10)
         scaled: Array = np.ldexp(signed, exponents[start % len(exponents)])
         return scaled
-    is_wild = _one_in(seed, start // 2, count, _WILD_ONE_IN)
+    is_wild = values(seed, np.dtype(np.uint16), "any", start // 2, count) % _WILD_ONE_IN == 0
     return np.where(is_wild, values(seed, dtype, value_range, start, count), signed * 255)
-
-
-def spots(seed: int, dtype: DType, start: int, count: int, rarity: int) -> Array:
-    """A flat image with a few brighter and darker elements. In noise, every large window has the same extremes."""
-    levels = values(seed, np.dtype(np.uint8), "any", start // 2, count) // (2 if dtype == np.int8 else 1)
-    return np.where(_one_in(seed, start, count, rarity), levels, _BACKGROUND).astype(dtype)

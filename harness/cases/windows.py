@@ -10,7 +10,6 @@ from clconform.harness.cases.parameters import edge, edge_count
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.shapes import DISTINCT
 from clconform.harness.cases.values import edge_values
-from clconform.harness.cases.window_values import spots
 from clconform.reference.operands import Params
 
 _SEVERAL_GROUPS = (9, 35)  # work-groups of the usual shape meet inside it, and the last are part full
@@ -64,18 +63,20 @@ def _edge_values(factory: CaseFactory, index: int) -> Recipe:
     return factory.recipe(geometry, params, [source.take(np.arange(cols), 1, mode="wrap")], mask=255)
 
 
-def thorough(factory: CaseFactory) -> Iterator[Recipe]:
-    """Each edge of the parameters on images that a border must cross more than once, and inside each parent.
+def _two_spots(factory: CaseFactory, index: int) -> Recipe:
+    """A bright and a dark pixel in a flat image show where a window ends. In noise, wide windows all look alike."""
+    pixel, reach = factory.variant.src, _reach(factory, index)
+    geometry, params = _with_edge(factory, factory.geometry(2 * reach + 5, 2 * reach + 19, Margins()), index)
+    rows, cols = factory.variant.operands[0][0].size(geometry.rows, geometry.cols, params)
+    source = np.full((rows, cols, pixel.channels), 64, pixel.dtype)
+    source[rows // 2, cols // 2 - 1], source[rows // 2, cols // 2 + 1] = 127, 1
+    return factory.recipe(geometry, params, [source], mask=255)
 
-    A wide window also gets an image that holds it, with spots that show where it ends.
-    """
-    pixel = factory.variant.src
+
+def thorough(factory: CaseFactory) -> Iterator[Recipe]:
+    """Each edge of the parameters on images that a border must cross more than once, and inside each parent."""
     for index in _edge_indexes(factory):
-        if (reach := _reach(factory, index)) > 2:
-            geometry = factory.geometry(2 * reach + 5, 2 * reach + 19)
-            count = geometry.rows * geometry.cols * pixel.channels
-            source = spots(factory.seed, pixel.dtype, factory.below(), count, reach**2)
-            yield factory.recipe(*_with_edge(factory, geometry, index), [source], mask=255)
+        yield _two_spots(factory, index)
         sizes = [(side, 5 - side, Margins()) for side in range(1, 5)]
         for rows, cols, margins in [*sizes, *((3, 4, parent) for parent in _PARENTS)]:
             yield factory.recipe(*_with_edge(factory, factory.geometry(rows, cols, margins), index), ranges=DISTINCT)
