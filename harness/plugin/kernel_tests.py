@@ -61,6 +61,8 @@ def kernel_tests(
     in_place: bool = False,
 ) -> Callable[[], None]:
     """Assign the result to a name that starts with `test_`. Paths start from the test file's folder."""
+    if not (against is None or callable(against) or isinstance(against, str | PathLike)):
+        raise TypeError(f"`against` must be a function or the name of a file, not {against!r}")
     ops, labels = [op.lower()] if op else [], [canonical_type(each) for each in _listed(types)]
     options = KernelFile(
         path=fspath(file),

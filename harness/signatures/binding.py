@@ -22,7 +22,7 @@ from clconform.harness.signatures.declarations import Declarations, kind_of
 from clconform.harness.signatures.launching import Launcher, image_positions, shape_for
 from clconform.harness.signatures.meanings import Grid, parse_grid, parse_meaning
 from clconform.harness.signatures.narrowing import declared
-from clconform.harness.signatures.operations import catalogue_operation, element_type, own_operation
+from clconform.harness.signatures.operations import catalogue_operation, element_type, least_size, own_operation
 from clconform.harness.signatures.programs import placeholders, program_of, signature_named
 from clconform.harness.signatures.standard import standard_arguments
 from clconform.harness.user_modules import function_file
@@ -201,7 +201,7 @@ def bind(checked: Checked, mapping: KernelMapping, operation: Operation | None =
         align=spec.align,
         in_place=spec.in_place,
         size_multiple=_size_multiple(mapping, spec.size_multiple),
-        least_size=spec.least_size,
+        least_size=least_size(mapping, spec.least_size),
         **others,
     )
 

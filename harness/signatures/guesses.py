@@ -39,7 +39,7 @@ class Guesses:
             meanings |= choices[picks.get(name, 0)]
         arguments = [each.meaning(meanings[each.name]) for each in self.reading.declared]
         mapping = structs.replace(self.reading.blank, arguments=arguments, grid=str(grid))
-        if self.reading.blank.op and not self.reading.is_reference:
+        if self.reading.blank.op:
             # Which image a bare width measures is still open, so any of them counts as told.
             sides = [name for each, _ in self.launches for meaning in each.values() for name in meaning.names]
             mapping.assumed = assumed_values(self.reading, arguments, sides)
@@ -128,7 +128,7 @@ def _other(guesses: Guesses, argument: Declared, role: str) -> Meaning:
         return stated
     if argument.type is None and not (stated.type and stated.values):
         raise CannotRun(f"`{name}` is a structure: give its numbers, as in --arg {name}=32FC1:0.5,2.")
-    if stated.values or (stated.range and not reading.is_reference):
+    if stated.values or (stated.range and (reading.blank.op or not reading.variant)):
         return stated
     if reading.variant:
         params = [param.name for param in reading.variant.operation.params]

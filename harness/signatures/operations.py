@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -21,6 +22,7 @@ from clconform.reference.pixels import PixelType, Signature
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.saved_case import MAX_BUFFER_BYTES, KernelFile, KernelMapping, MappedArgument
 
+_LONG_SIDE = 4096
 _SMALLEST_SHARE = 2**-12  # of the largest value; a float that is not zero is at least this, and so of ordinary size
 
 
@@ -35,6 +37,27 @@ def _size_rule(size: tuple[str, ...], margin: str) -> SizeRule:
         return max(height, 1) + around, max(width, 1) + around
 
     return rule if margin or size not in ((), ("cols", "rows")) else same_size
+
+
+def least_size(mapping: KernelMapping, stated: Size) -> Size:
+    """The least at which no image is empty, as one of `cols//2` or `cols-2*radius` columns would be."""
+    meanings = {each.name: parse_meaning(each.meaning) for each in mapping.arguments or ()}
+    sides = [side for each in meanings.values() if each.role in IMAGE_ROLES for side in each.size]
+    ends = {name: each.range or each.values for name, each in meanings.items() if each.is_parameter and not each.role}
+
+    def fits(rows: int, cols: int) -> bool:
+        for end in (0, -1):
+            params = {name: constant(each[end]) for name, each in ends.items() if not names_in(each[end])}
+            known = [side for side in sides if {*names_in(side)} <= {"cols", "rows", *params}]
+            if any(evaluate(side, case_lookup(rows, cols, params)) < 1 for side in known):
+                return False
+        return True
+
+    rows = bisect(range(_LONG_SIDE), False, stated[0], key=lambda side: fits(side, _LONG_SIDE))
+    cols = bisect(range(_LONG_SIDE), False, stated[1], key=lambda side: fits(_LONG_SIDE, side))
+    if not fits(rows, cols):
+        raise CannotRun(f"an image can be empty with the sizes {', '.join(sides)}: mend them, or add --least-size")
+    return rows, cols
 
 
 def values_of(meaning: Meaning) -> Values | None:

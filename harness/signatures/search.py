@@ -14,7 +14,7 @@ from clconform.harness.signatures import names
 from clconform.harness.signatures.binding import bind
 from clconform.harness.signatures.display import mapping_lines
 from clconform.harness.signatures.guesses import Guesses, guess
-from clconform.harness.signatures.meanings import Meaning, parse_grid, parse_meaning
+from clconform.harness.signatures.meanings import IMAGE_ROLES, Meaning, parse_grid, parse_meaning
 from clconform.harness.signatures.memory_guesses import may_be_planar, own_roles
 from clconform.harness.signatures.reading import Reading, ask
 from clconform.harness.signatures.trial import Problem, Symptom, Trial
@@ -22,7 +22,7 @@ from clconform.harness.signatures.value_guesses import assumed_values
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.saved_case import KernelMapping
 
-_HARMLESS = (Symptom.MOVED, Symptom.SCATTERED)
+_HARMLESS = (Symptom.MOVED, Symptom.SCATTERED, Symptom.SPREAD)
 _MOST_CRASHES = 2  # each costs a new process
 _OTHER_SIZE = "If it is larger, say so, as in --arg {0}=margin=1, --arg '{0}=[2*cols,2*rows]' or --arg {0}=32FC4."
 _ADVICE = {
@@ -73,9 +73,9 @@ class Search:
             if not reading.variant and "" in own_roles(reading, None).values():
                 guesses = guess(reading, self._written(guesses))
             best = self._best(guesses)
-            if doubts := [each for each in best.problems if not self._is_the_kernels(each, best.mapping, guesses)]:
+            if doubts := [each for each in best.problems if not self._is_the_kernels(each, best, guesses)]:
                 ask(self._questions(best.mapping, doubts))
-            if reading.blank.op and not reading.is_reference:
+            if reading.blank.op:
                 assumed_values(reading, best.mapping.arguments or ())
             return _fitted(best.mapping, self._fit(best))
         except (Unsupported, BuildFailed) as reason:
@@ -117,53 +117,48 @@ class Search:
             # Only a flawless run is reason to depart from the declared types, and one image at least has --type.
             if all(kept) or (not attempt.problems and (any(kept) or not self._reading.given)):
                 yield attempt._replace(departs=not all(kept))
-            blamed = [each.image for each in sorted(attempt.problems, key=lambda each: each.slight)]
+            # A misread destination spoils the experiments on sources, so it is put right first.
+            problems = sorted(attempt.problems, key=lambda each: (each.slight, each.symptom is Symptom.SPREAD))
+            blamed = [each.image for each in problems]
             if not (open := [name for name in blamed if name in picks and picks[name] + 1 < len(guesses.images[name])]):
                 return
             picks[open[0]] += 1
 
     def _attempt(self, mapping: KernelMapping, guesses: Guesses) -> Attempt:
-        reading, meanings = self._reading, _meanings(mapping)
-        asked = {name for each in meanings.values() for name in each.names}
-        pointers = [each for each in reading.declared if each.kind == "pointer" and each.name in guesses.images]
         try:
             trial = self._trial(mapping)
             problems = trial.problems()
             if all(each.slight for each in problems):
-                doubtful = [
-                    each.name
-                    for each in pointers
-                    if meanings[each.name].role in ("source", "mask")
-                    and not (reading.variant or reading.stated[each.name].role or reading.stated[each.name].size)
-                    and not (names.like_an_input(each.name) and trial.pixel(each.name) == each.pixel)
-                ]
-                offset = [each.name for each in pointers if any(x.startswith(f"{each.name}.offset") for x in asked)]
-                problems += trial.unread(doubtful)
-                problems += trial.moved(
-                    [each.name for each in pointers if each.name in offset and each.pixel and each.pixel.size > 1]
-                )
-                problems += trial.scattered(
-                    [
-                        each.name
-                        for each in pointers
-                        if meanings[each.name].role in ("destination", "in-out")
-                        or (meanings[each.name].role == "source" and may_be_planar(each, trial.pixel(each.name)))
-                    ]
-                )
-                problems += trial.strays_at_ends(guesses.floats)
+                problems += [*self._layout_problems(trial, _meanings(mapping)), *trial.strays_at_ends(guesses.floats)]
             return Attempt(mapping, problems, trial.effect)
         except Died as death:
             self._crashes += _MOST_CRASHES if death.status == "timeout" else 1
             return Attempt(mapping, [Problem(Symptom.DIED)])
+
+    def _layout_problems(self, trial: Trial, meanings: dict[str, Meaning]) -> Iterator[Problem]:
+        """A buffer can be misread in ways that lead to no stray access. Each way has an experiment."""
+        reading, asked = self._reading, {name for each in meanings.values() for name in each.names}
+        inputs = [name for name, each in meanings.items() if each.role in ("source", "mask")]
+        for pointer in reading.declared:
+            name, stated = pointer.name, reading.stated[pointer.name]
+            if pointer.kind != "pointer" or meanings[name].role not in IMAGE_ROLES.keys() - {"scratch"}:
+                continue
+            is_the_input = inputs == [name] and names.like_an_input(name) and trial.pixel(name) == pointer.pixel
+            if name in inputs and not (is_the_input or reading.variant or stated.role or stated.size):
+                yield from trial.unread(name)
+            if not pointer.points_to_bytes and any(each.startswith(f"{name}.offset") for each in asked):
+                yield from trial.moved(name)
+            if name not in inputs or may_be_planar(pointer, trial.pixel(name)):
+                yield from trial.scattered(name)
 
     def _is_all_stated(self, mapping: KernelMapping) -> bool:
         stated = self._reading.stated
         roles = all(stated[each.name].role for each in mapping.arguments or () if each.kind == "pointer")
         return roles and bool(self._reading.grid.extents)
 
-    def _is_the_kernels(self, problem: Problem, mapping: KernelMapping, guesses: Guesses) -> bool:
+    def _is_the_kernels(self, problem: Problem, attempt: Attempt, guesses: Guesses) -> bool:
         """Whether no guess of ours can be to blame for a problem, so that the tests may report it."""
-        reading, (symptom, image, slight) = self._reading, problem
+        reading, mapping, (symptom, image, slight) = self._reading, attempt.mapping, problem
         if symptom in _HARMLESS:
             return True
         is_stray = symptom in (Symptom.BEFORE, Symptom.PAST, Symptom.TABLE, Symptom.FLOATS, Symptom.DIED)
@@ -177,7 +172,7 @@ class Search:
         has_offset = any(f"{image}.offset" in each.meaning for each in mapping.arguments or ())
         if reading.checked.spec.against:
             return slight and symptom in (Symptom.BEFORE, Symptom.PAST, Symptom.UNWRITTEN)
-        return slight and symptom is Symptom.BEFORE and not has_offset
+        return slight and is_stray and Problem(Symptom.BEFORE, image, True) in attempt.problems and not has_offset
 
     def _questions(self, mapping: KernelMapping, doubts: list[Problem]) -> list[str]:
         shown = " and ".join(each.symptom.value.format(each.image) for each in doubts[:2])
@@ -185,6 +180,7 @@ class Search:
         images = [each.image if each.image in self._reading.stated else "" for each in doubts]
         confirmation = self._confirmation(mapping, images, with_grid=not all(each.slight for each in doubts))
         heading = f"on a plain image it {shown}. That is a fault only if this mapping is right:"
+        advice += ["It may also need another --type or --grid."] * (not all(each.slight for each in doubts))
         return [heading, *mapping_lines(mapping), *advice, confirmation]
 
     def _confirmation(self, mapping: KernelMapping, images: list[str], with_grid: bool = True) -> str:

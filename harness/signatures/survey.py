@@ -112,9 +112,9 @@ class Survey:
                     return build(False)
             raise
 
-    def _required_build(self, checked: Checked, signature: Signature | None, variant: Variant | None = None) -> _Build:
+    def _required_build(self, checked: Checked, signature: Signature | None) -> _Build:
         try:
-            return self._build(checked, signature, variant)
+            return self._build(checked, signature)
         except (BuildFailed, Died) as error:
             hint = "It may need -D or -I" + ("." if signature else ", or --type, which defines T, T1 and cn.")
             raise CannotRun(f"{checked.spec.path} does not build. {hint}\n{error}") from None
@@ -130,28 +130,44 @@ class Survey:
     def _add(self, name: str, read: Callable[[], Reading]) -> None:
         try:
             reading = read()
-            mapping = Search(reading, self._safe_session, self.timeout).mapping()
-            self.mappings.append(self._with_reference(mapping, reading.given))
+            self.mappings.append(
+                self._with_reference(reading) if reference_file(self.checked.spec) else self._search(reading)
+            )
         except CannotRun as question:
             self.questions.setdefault(name, f"cannot check {name}:\n{textwrap.indent(str(question), '  ')}")
 
-    def _with_reference(self, mapping: KernelMapping, given: Signature | None) -> KernelMapping:
-        if reference_file(self.checked.spec) is None:
-            return mapping
-        variant = bind(self.checked, mapping).variants()[0]
-        build = self._required_build(self.checked.reference, given, variant)
-        kernels, named = sorted(build.program.kernels), build.checked.spec.entry
-        entry = named or (kernels[0] if len(kernels) == 1 else str(mapping.entry))
-        if not named and entry not in kernels:
-            raise CannotRun(f"choose its reference, as in --against {build.checked.spec.path}:ENTRY, from {kernels}")
-        reading = self._reading(build, entry, KernelMapping(entry=entry, op=mapping.op, type=mapping.type), given)
-        if not (reading.code.uses_work_groups or build.program.kernel(entry).required_work_group):
-            reading = replace(reading, blank=structs.replace(reading.blank, local_size=None))
+    def _search(self, reading: Reading) -> KernelMapping:
         try:
-            search = Search(replace(reading, variant=variant, is_reference=True), self._safe_session, self.timeout)
-            return structs.replace(mapping, reference=search.mapping())
+            return Search(reading, self._safe_session, self.timeout).mapping()
         except CannotRun as question:
-            raise CannotRun(f"for its reference {entry}: {question}") from None
+            raise CannotRun(
+                f"for its reference {reading.blank.entry}: " * reading.is_reference + str(question)
+            ) from None
+
+    def _with_reference(self, reading: Reading) -> KernelMapping:
+        other = self._reference_of(reading)
+        if other.declared == reading.declared:
+            # The reference is trusted, so what it does with these arguments is as good as the user's word.
+            args = {each.name: each.meaning for each in self._search(other).arguments or ()}
+            reading = replace(
+                reading, checked=self.checked._replace(spec=structs.replace(self.checked.spec, args=args))
+            )
+        mapping = self._search(reading)
+        variant = bind(self.checked, mapping).variants()[0]
+        return structs.replace(mapping, reference=self._search(replace(other, variant=variant)))
+
+    def _reference_of(self, reading: Reading) -> Reading:
+        build = self._required_build(self.checked.reference, reading.given)
+        kernels, named = sorted(build.program.kernels), build.checked.spec.entry
+        entry = named or (kernels[0] if len(kernels) == 1 else str(reading.blank.entry))
+        if not named and entry not in kernels:
+            raise CannotRun(
+                f"name its reference, as in --against {build.checked.spec.path}:ENTRY: {', '.join(kernels)}"
+            )
+        other = self._reading(build, entry, reading.blank, reading.given)
+        if not (other.code.uses_work_groups or build.program.kernel(entry).required_work_group):
+            other.blank.local_size = None  # --local-size is for the kernel under test
+        return replace(other, is_reference=True)
 
     def _for_own_operations(self, label: str) -> None:
         given = signature_named(label) if label else None

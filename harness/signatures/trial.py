@@ -49,9 +49,10 @@ class Symptom(Enum):
     USES_OLD = "gives a result that depends on what `{}` held before"
     IGNORES_MASK = "writes where `{}` is zero"
     UNREAD = "does not read all of `{}`"
-    # These two only choose between guesses. With no better guess, the tests will show what is wrong, if anything is.
+    # These only choose between guesses. With no better guess, the tests will show what is wrong, if anything is.
     MOVED = "gives another result when `{}` has an offset"
-    SCATTERED = "does not keep the pixels of `{}` together"
+    SCATTERED = "writes all over `{}` with half of the grid"
+    SPREAD = "takes a corner of `{}` to pixels all over"
 
 
 class Problem(NamedTuple):
@@ -63,7 +64,7 @@ class Problem(NamedTuple):
 class _Result(NamedTuple):
     destinations: list[Array]
     changed: list[Array]  # for each image, whether each element differs from before
-    strays: dict[int | None, int]  # by buffer, or None for a table: the offset of an access outside it
+    strays: dict[int | None, list[int]]  # by buffer, or None for a table: the offsets of accesses outside it
 
 
 class Trial:
@@ -144,13 +145,14 @@ class Trial:
         room = [-(-len(each) // 8 // _PAGE) * _PAGE or _PAGE for each in case.buffers]
         longer = [np.resize(each, len(each) + more) for each, more in zip(case.buffers, room, strict=True)]
         further = self._run(replace(case, buffers=longer)).strays if strays else {}
-        for number, offset in strays.items():
+        for number, offsets in strays.items():
             if number is None:
                 yield Problem(Symptom.TABLE)
-            elif offset < 0:
-                yield Problem(Symptom.BEFORE, self._names[number], -offset <= room[number])
-            else:
-                yield Problem(Symptom.PAST, self._names[number], further.get(number, -1) < 0)
+                continue
+            if min(offsets) < 0:
+                yield Problem(Symptom.BEFORE, self._names[number], -min(offsets) <= room[number])
+            if max(offsets) >= 0:
+                yield Problem(Symptom.PAST, self._names[number], max(further.get(number, [-1])) < 0)
 
     def _wrong_writes(self) -> Iterator[Problem]:
         case, first = self._plain, self._first
@@ -173,16 +175,12 @@ class Trial:
             if (touched & _differs(first.destinations[index], second.destinations[index])).any():
                 yield Problem(Symptom.USES_OLD, name, slight=True)
 
-    def unread(self, names: Collection[str]) -> Iterator[Problem]:
+    def unread(self, name: str) -> Iterator[Problem]:
         """A buffer that can be cut short without a stray access is no whole image, and may be a table."""
-        for name in names:
-            case, number = self._plain, self._positions[name]
-            buffers = [
-                each[: len(each) * 7 // 8 // 512 * 512] if n == number else each for n, each in enumerate(case.buffers)
-            ]
-            invocation = replace(self._runner.invocation(case), buffers=buffers)
-            if number not in _strays(self._launch(invocation)):
-                yield Problem(Symptom.UNREAD, name)
+        number, buffers = self._positions[name], list(self._plain.buffers)
+        buffers[number] = buffers[number][: len(buffers[number]) * 7 // 8 // 512 * 512]
+        if number not in _strays(self._launch(replace(self._runner.invocation(self._plain), buffers=buffers))):
+            yield Problem(Symptom.UNREAD, name)
 
     def strays_at_ends(self, names: Collection[str]) -> Iterator[Problem]:
         """A float may be a scale or a shift, which moves the addresses."""
@@ -196,31 +194,28 @@ class Trial:
                 strays = self._run(self._case(recipe)).strays.keys() - self._first.strays.keys()
                 yield from (Problem(Symptom.FLOATS, "a table" if n is None else self._names[n]) for n in strays)
 
-    def moved(self, names: Collection[str]) -> Iterator[Problem]:
-        geometry = self._recipe.geometry
-        for name in names:
-            margins = [Margins(above=8 * (n == self._positions[name])) for n in range(len(geometry.margins))]
-            result = self._run(self._case(replace(self._recipe, geometry=geometry._replace(margins=tuple(margins)))))
-            if any(each.any() for each in map(_differs, result.destinations, self._first.destinations)):
-                yield Problem(Symptom.MOVED, name, slight=True)
+    def moved(self, name: str) -> Iterator[Problem]:
+        """An offset in the right unit changes no pixel."""
+        margins = tuple(Margins(above=8 * (n == self._positions[name])) for n in range(len(self._plain.images)))
+        result = self._run(self._case(replace(self._recipe, geometry=self._recipe.geometry._replace(margins=margins))))
+        if any(each.any() for each in map(_differs, result.destinations, self._first.destinations)):
+            yield Problem(Symptom.MOVED, name, slight=True)
 
-    def scattered(self, names: Collection[str]) -> Iterator[Problem]:
+    def scattered(self, name: str) -> Iterator[Problem]:
         """If the pixels lie as was guessed, half the grid writes half an image, and a corner affects a corner."""
-        case, whole = self._plain, self._runner.invocation(self._plain)
-        for name in sorted(names, key=self._positions.__getitem__, reverse=True):
-            position = self._positions[name]
-            if min(case.dst.rows, case.dst.cols) < 16:  # a total or a histogram has no halves or corners
-                continue
-            if position in self._variant.destinations:
-                *others, last = (launch := whole.launches[0]).global_size
-                half = replace(whole, launches=[launch._replace(global_size=(*others, last // 2))])
-                halves = launch.local_size and last // 2 % launch.local_size[-1] == 0
-                changed = self._run(case, half).changed[position] if halves else self._first.changed[position]
-                apart = min(_spread(changed)) > 0.6 and changed.sum() < self._first.changed[position].sum()
-            else:
-                after = self._run(_with_other_corner(case, case.images[position])).destinations[0]
-                apart = max(_spread(_differs(after, self._first.destinations[0]))) > 0.5
-            if apart:
+        case, whole, position = self._plain, self._runner.invocation(self._plain), self._positions[name]
+        [launch] = whole.launches
+        *others, last = launch.global_size
+        if min(case.dst.rows, case.dst.cols) < 16:  # a total or a histogram has no halves or corners
+            return
+        if position not in self._variant.destinations:
+            after = self._run(_with_other_corner(case, case.images[position])).destinations[0]
+            if max(_spread(_differs(after, self._first.destinations[0]))) > 0.5:
+                yield Problem(Symptom.SPREAD, name, slight=True)
+        elif launch.local_size and last % (2 * launch.local_size[-1]) == 0:
+            half = replace(whole, launches=[launch._replace(global_size=(*others, last // 2))])
+            changed = self._run(case, half).changed[position]
+            if min(_spread(changed)) > 0.6 and changed.sum() < self._first.changed[position].sum():
                 yield Problem(Symptom.SCATTERED, name, slight=True)
 
     def checks_bounds(self) -> bool:
@@ -238,9 +233,10 @@ class Trial:
         return not any(each.any() for each in map(_differs, one, other))
 
 
-def _strays(output: Output) -> dict[int | None, int]:
-    found = {each.buffer: each.offset or 0 for each in output.diagnostics if each.kind == "invalid access"}
-    return found | (dict([output.overrun]) if output.overrun else {})
+def _strays(output: Output) -> dict[int | None, list[int]]:
+    accesses = [(each.buffer, each.offset or 0) for each in output.diagnostics if each.kind == "invalid access"]
+    accesses += [output.overrun] if output.overrun else []
+    return {buffer: [offset for each, offset in accesses if each == buffer] for buffer, _ in accesses}
 
 
 def _differs(one: Array, other: Array) -> Array:

@@ -98,7 +98,7 @@ kernel void margin(PLAIN)
 kernel void unclamped(PLAIN)
 {
     INSIDE(width, height);
-    out[y * width + x] = AT(x, y - 1);
+    out[y * width + x] = AT(x, y - 1) + AT(x, y + 1);
 }
 
 kernel void halved(PLAIN)

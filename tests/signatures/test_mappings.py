@@ -52,6 +52,7 @@ def survey():
         ("objects", {"type": "8UC4", "args": "how=clamp"}, "dst=destination:8UC4:normalized size=cols,rows"),
         ("unclamped", {}, FLOATS),  # no guess can explain a read before the start, so the tests are to report it
         ("inner", {"against": "mine.py:inner"}, FLOATS),  # a reference gives every pixel
+        ("accumulated", {"against": f"{KERNELS}:unchecked"}, FLOATS),  # the reference shows that `out` is no sum
         ("counted", {"args": "counts=in-out[256]:0"}, "counts=in-out[256]:32SC1:0 rows,cols:rounded"),
         (
             "counted",
