@@ -4,7 +4,7 @@ The harness knows an operation by its footprint alone. It says how the model can
 which values are worth trying together, and which part of a failing case is worth keeping.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,6 +31,10 @@ class Footprint:
     def cut(self, part: Rectangle, size: Size, params: Params) -> tuple[Rectangle, Params]:
         """For a case that is cut down to `part`: the part that its sources keep, and the parameters that suit it."""
         return part, params
+
+    def other_cuts(self, part: Rectangle, size: Size, params: Params) -> Iterable[tuple[Rectangle, Params]]:
+        """More to try, if `cut` changes the weights and so may hide a fault."""
+        return ()
 
     def kept(self, part: Rectangle, before: Size, after: Size) -> tuple[Array, slice]:
         """The rows and columns that an operand keeps when its case is cut down to `part`, which changes its size."""

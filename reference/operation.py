@@ -81,6 +81,8 @@ class OpenCVCall:
     short: str = ""
     # Its OpenCL path compiles a program for each set of parameters, so a test can afford only a few.
     compiles_params: bool = False
+    # Its OpenCL path leaves small images to the CPU, so the `opencv` target makes no case smaller than this.
+    least_size: Size = (1, 1)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -85,12 +85,16 @@ class Recipe:
         numbers = values.values(0, near.dtype, "ordinary", self.geometry.noise or 0, first.size)
         _repeat_down(near, values.confined(numbers, operand.values).reshape(first.shape))
 
-    def cropped(self, part: Rectangle, params: Params | None = None) -> "Recipe | None":
+    def cropped(
+        self, part: Rectangle, params: Params | None = None, of_sources: Rectangle | None = None
+    ) -> "Recipe | None":
         """A part of this case, perhaps with other parameters. None if the kernel or the pixels do not allow it."""
         if self.limits.size_from(part.rows, part.cols) != (part.rows, part.cols):
             return None
         footprint = self.variant.operation.footprint
-        source_part, wanted = (part, params) if params else footprint.cut(part, self.geometry[:2], self.params)
+        source_part, wanted = (
+            (of_sources or part, params) if params else footprint.cut(part, self.geometry[:2], self.params)
+        )
         params = params_from(self.variant, self.limits, (part.rows, part.cols), lambda param, _: wanted[param.name])
         inputs = []
         for position, pixels in zip(self.variant.inputs, self.inputs, strict=True):

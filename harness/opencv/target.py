@@ -72,7 +72,10 @@ class OpenCVKernel(Subject):
         call = variant.operation.opencv_call
         assert call
         limits = replace(
-            self.limits(variant), same_in_every_channel=call.same_in_every_channel, few_params=call.compiles_params
+            self.limits(variant),
+            same_in_every_channel=call.same_in_every_channel,
+            few_params=call.compiles_params,
+            least_size=call.least_size,
         )
         return OpenCVRunner(session.kept(_process_on), call, limits)
 

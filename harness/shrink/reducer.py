@@ -99,6 +99,10 @@ class _Reducer:
     def _crop(self) -> None:
         (rows, cols), part = self.geometry[:2], self._around_focus()
         done = part[2:] == (rows, cols) or self._attempt(self.recipe.cropped(part))
+        recipe, footprint = self.recipe, self.variant.operation.footprint
+        for source_part, params in () if done else footprint.other_cuts(part, (rows, cols), recipe.params):
+            if done := self._attempt(recipe.cropped(part, params, source_part)):
+                break
         if not done and part.rows < rows:
             self._attempt(self.recipe.cropped(part._replace(left=0, cols=cols)))
         self._halve()

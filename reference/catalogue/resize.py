@@ -1,8 +1,9 @@
 """Resizing. The source's outer edges are stretched onto the destination's, by `scale` = source / destination."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache, reduce
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -148,6 +149,13 @@ class _Stretched(Mapped):
         left, cols = under(part.left, part.cols, size[1], params["src_cols"])
         return Rectangle(top, left, rows, cols), {"src_rows": rows, "src_cols": cols}
 
+    def other_cuts(self, part: Rectangle, size: Size, params: Params) -> Iterator[tuple[Rectangle, Params]]:
+        """Each run of up to three pixels that starts under one destination pixel or next to it."""
+        (top, left, rows, cols), _ = self.cut(part, size, params)
+        corners = product(range(max(top - 1, 0), top + rows + 1), range(max(left - 1, 0), left + cols + 1))
+        for corner, shape in product(corners, ((1, 1), (1, 2), (2, 1), (1, 3), (3, 1))) if part[2:] == (1, 1) else ():
+            yield Rectangle(*corner, *shape), {"src_rows": shape[0], "src_cols": shape[1]}
+
 
 def _resize(kind: str, formula: str, model: Model, kernel: str, ratios: tuple[float, ...]) -> Operation:
     call = f"cv2.resize(a, dsize, dst, interpolation=cv2.INTER_{kind.upper()})"
@@ -156,7 +164,8 @@ def _resize(kind: str, formula: str, model: Model, kernel: str, ratios: tuple[fl
         family="resize",
         formula=formula,
         model=model,
-        opencv=OpenCVCall(call, kernel),
+        # It needs a source of 11 x 11, which most of the ratios give for a destination of this size.
+        opencv=OpenCVCall(call, kernel, least_size=(16, 16)),
         signatures=signatures(USUAL_DEPTHS if model is _nearest else BLENDED_DEPTHS),
         operands=[SIZED_SOURCE],
         params=source_size(*ratios),
