@@ -34,6 +34,18 @@ def _enlarges(claim: Claim) -> bool:
     return min(_scales(claim)) < 1
 
 
+def _falls_short(claim: Claim) -> Array:
+    """The rows and columns that start on a source pixel's edge, and in doubles just before it."""
+
+    def along(source: int, own: int) -> Array:
+        index = np.arange(own)
+        found: Array = np.floor(index * (1 / (own / source))) < index * source // own
+        return found
+
+    rows, cols = map(along, claim.sources[0].shape, claim.maths.size)
+    return (rows[claim.maths.rows, None] | cols)[..., None] & _enlarges(claim)
+
+
 def _without_slivers(claim: Claim) -> Array:
     """A share of a pixel is a multiple of 1 / the destination's length, so only long sides lose one at each end."""
     sides = zip(_scales(claim), claim.maths.size, strict=True)
@@ -105,6 +117,12 @@ CPU_ALLOWANCES = [
         reason="If one side grows while the other shrinks, it reads only two pixels along the side that shrinks.",
         operations=(resize.AREA,),
         excuses=lambda claim: _enlarges(claim) and max(_scales(claim)) > 1,
+    ),
+    Allowance(
+        name="area-pixel-before",
+        reason="Enlarging by area takes the whole pixel before, where a rounded coordinate falls short of an edge.",
+        operations=(resize.AREA,),
+        excuses=_falls_short,
     ),
     Allowance(
         name="area-next-pixel",

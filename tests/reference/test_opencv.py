@@ -108,6 +108,7 @@ EXAMPLES = {
     "negative-pow-of-32s": Example("pow", [s32(MIN)], {"power": -1.0}),
     "patch-nans-64f": Example("patch_nans", [f64(np.nan)], {"value": 0.0}),
     "area-next-pixel": Example("resize_area", [f32([0, np.nan])], {"src_rows": 1, "src_cols": 2}, cols=3),
+    "area-pixel-before": Example("resize_area", [s16([0, 900])], {"src_rows": 1, "src_cols": 60}, cols=62),
     "area-slivers": Example("resize_area", [s16([0, 30000])], {"src_rows": 1, "src_cols": 1201}, cols=1200),
     "warp-coordinates": Example("warp_affine_nearest", [s32([1, 2])], shifted(0.4998, 67)),
     "warp-long-sides": Example("warp_affine_nearest", [s32(1)], shifted(0, 32767)),
