@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from clconform.harness.bindings.launch import Program
 from clconform.harness.signatures.meanings import pixel_type
@@ -55,20 +55,28 @@ def placeholders_used(spec: KernelFile) -> list[str]:
 def mentions_type_macros(spec: KernelFile, source: str) -> bool:
     """If not, one build serves every type."""
     text = " ".join([source, *spec.defines, spec.build_options])
-    return bool(re.search(rf"\b({'|'.join(TYPE_MACROS)})\b|-include", text)) or names_header_by_macro(source)
+    return bool(re.search(rf"\b({'|'.join(TYPE_MACROS)})\b", text)) or names_header_by_macro(source)
 
 
-def _options(spec: KernelFile, fill: Callable[[str], str], type_macros: bool) -> tuple[dict[str, str], list[str]]:
-    """The macros by name, and the other compiler options. `fill` replaces the placeholders in a text."""
+class _Options(NamedTuple):
+    macros: dict[str, str]
+    others: list[str]  # for the compiler
+    first_files: list[str]  # from -include, which drivers do not take
+
+
+def _options(spec: KernelFile, fill: Callable[[str], str], type_macros: bool) -> _Options:
+    """`fill` replaces the placeholders in a text."""
     try:
         words = iter(shlex.split(fill(spec.build_options)))
     except ValueError as error:
         raise CannotRun(f"--build-options: {error}") from None
     ours = [f"{name}={{{name}}}" for name in TYPE_MACROS if type_macros]
     defines = [fill(define) for define in (*ours, *spec.defines)]
-    others = []
+    others, first_files = [], []
     for word in words:
-        if word[:2] not in ("-D", "-I"):
+        if word == "-include":
+            first_files.append(next(words, ""))
+        elif word[:2] not in ("-D", "-I"):
             others.append(word)
         elif not (value := word[2:] or next(words, "")):
             raise CannotRun(f"--build-options: {word} needs a value")
@@ -78,13 +86,14 @@ def _options(spec: KernelFile, fill: Callable[[str], str], type_macros: bool) ->
             others.append(f'-I"{value}"')
     # The user's own definition of a name replaces ours.
     macros = {name: value if equals else "1" for name, equals, value in (each.partition("=") for each in defines)}
-    return macros, [*(f'-I"{folder}"' for folder in spec.include_dirs), *others]
+    return _Options(macros, [*(f'-I"{folder}"' for folder in spec.include_dirs), *others], first_files)
 
 
 def read_kernel_file(spec: KernelFile, fill: Callable[[str], str] = str, type_macros: bool = True) -> str:
     require_utf8(spec.path, spec.entry, spec.build_options, *spec.defines, *spec.include_dirs)
-    macros, options = _options(spec, fill, type_macros)
-    return read_program(Path(spec.path), [*(f"-D{name}={value}" for name, value in macros.items()), *options])[0]
+    macros, others, first_files = _options(spec, fill, type_macros)
+    options = [*(f"-D{name}={value}" for name, value in macros.items()), *others]
+    return "\n".join(read_program(Path(path), options)[0] for path in (*first_files, spec.path))
 
 
 def program_of(
@@ -102,7 +111,7 @@ def program_of(
     def fill(text: str) -> str:
         return _PLACEHOLDER.sub(value, text)
 
-    macros, others = _options(spec, fill, type_macros)
+    macros, others, _ = _options(spec, fill, type_macros)
     options, lines = [], []
     for name, body in macros.items():
         # Drivers disagree about quoting, so anything that would need it goes into the source.

@@ -19,7 +19,7 @@ from clconform.harness.cases.shapes import DISTINCT, STRIPES
 from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.invocation import Invocation
 from clconform.harness.devices.output import Output
-from clconform.harness.devices.protocol import Refusal
+from clconform.harness.devices.protocol import ImageObject, Refusal
 from clconform.harness.signatures.binding import MappedBinding
 from clconform.harness.signatures.launching import image_positions
 from clconform.reference.depths import Array
@@ -223,7 +223,7 @@ class Trial:
         small = self._case(self._recipe_of(self._runner.limits.size_from(45, 61)))
         [told], whole = self._runner.invocation(small).launches, self._runner.invocation(self._plain)
         pairs = zip(told.arguments, whole.launches[0].arguments, strict=True)
-        told = told._replace(arguments=[one if isinstance(one, bytes) else other for one, other in pairs])
+        told = told._replace(arguments=[other if isinstance(other, ImageObject) else one for one, other in pairs])
         assert told.local_size
         larger = tuple(extent + group for extent, group in zip(told.global_size, told.local_size, strict=True))
         one, other = (

@@ -74,6 +74,7 @@ def test_a_filter_of_the_catalogue_judges_a_kernel_that_takes_few_of_its_paramet
         (["--arg", "by=__import__('os')"], "is not arithmetic"),
         (["--size", "99999x99999"], "--size 99999x99999 is impossible"),
         (["--image", "none.png"], "cannot read the picture none.png"),
+        (["--build-options", "-include first.h"], "first.h"),
         (["--op", "add", "--against", "other.cl"], "not both"),
     ],
 )
