@@ -10,7 +10,7 @@ from clconform.harness.plan.tests import plan
 from clconform.harness.run.assignment import Origin
 from clconform.harness.run.worker import Worker
 from clconform.reference.catalogue import CATALOGUE
-from clconform.reference.footprints import Reduction, Window
+from clconform.reference.footprints import Mapped, Reduction, Window
 from clconform.reports.formats.records import FAILING, Fault, Result
 from clconform.reports.formats.saved_case import KernelFile, KernelMapping
 from clconform.reports.gate.entries import Entry, kind_word
@@ -57,11 +57,12 @@ class Outcome:
         if self.specimen.kind not in VALUE_FAULTS or self.pixels == fewest:
             return False
         footprint = CATALOGUE[self.specimen.op].footprint
-        if self.pixels is None or not isinstance(footprint, Window):
+        if self.pixels is None or not isinstance(footprint, Window | Mapped):
             return True
         case = self.first.failure.case
-        reach = footprint.reach({name: int(texts[0]) for name, texts in case.params.items() if texts[0].isdigit()})
-        return max(case.destinations[0].rows, case.destinations[0].cols) > 2 * reach + 1
+        params = {name: int(texts[0]) for name, texts in case.params.items() if texts[0].isdigit()}
+        window = footprint.around(500, 500, (1000, 1000), params)  # of a pixel that is far from every edge
+        return case.destinations[0].rows > window.rows or case.destinations[0].cols > window.cols
 
 
 class Runner:

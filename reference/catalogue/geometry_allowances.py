@@ -7,6 +7,7 @@ import numpy as np
 
 from clconform.reference.accuracy.sampling import SINGLE, Latitude
 from clconform.reference.allowances.allowance import Allowance, Claim, Gap
+from clconform.reference.allowances.releases import BEFORE_5_1
 from clconform.reference.catalogue import resize, warp
 from clconform.reference.depths import FLOAT_DEPTHS, Array
 
@@ -58,6 +59,14 @@ def _far_outside(claim: Claim) -> Array:
     terms = np.stack([x, y + (claim.maths.rows.start or 0), np.ones_like(x)], axis=-1)
     found: Array = (terms @ np.abs(claim.params["matrix"]).T >= 2**21 - 1).any(axis=-1, keepdims=True)
     return found
+
+
+def _with_huge_border_lost(claim: Claim) -> Array | bool:
+    scalar = np.rint(claim.params["scalar"])
+    if not claim.signature.integer_sources or scalar.max() < 2**31:
+        return False
+    lost = replace(claim, params={**claim.params, "scalar": np.where(scalar < 2**31, scalar, -(2**31))})
+    return (_WARP_LINEAR if claim.operation is warp.LINEAR else _WARP_NEAREST).excuses(lost)
 
 
 _TRUNCATED = _within(Latitude(weights=_RESIZE_WEIGHTS, truncation=_RESIZE_TRUNCATION))
@@ -141,6 +150,13 @@ CPU_ALLOWANCES = [
     ),
     _WARP_NEAREST,
     _WARP_LINEAR,
+    Allowance(
+        name="warp-huge-border",
+        reason="For an integer image, a border value of 2^31 or more becomes the type's minimum.",
+        operations=warp.OPERATIONS,
+        versions=BEFORE_5_1,
+        excuses=_with_huge_border_lost,
+    ),
 ]
 
 CPU_GAPS = [

@@ -111,6 +111,7 @@ EXAMPLES = {
     "area-pixel-before": Example("resize_area", [s16([0, 900])], {"src_rows": 1, "src_cols": 60}, cols=62),
     "area-slivers": Example("resize_area", [s16([0, 30000])], {"src_rows": 1, "src_cols": 1201}, cols=1200),
     "warp-coordinates": Example("warp_affine_nearest", [s32([1, 2])], shifted(0.4998, 67)),
+    "warp-huge-border": Example("warp_affine_nearest", [s16(1)], {**shifted(9, 67), "scalar": (3e9,)}),
     "warp-long-sides": Example("warp_affine_nearest", [s32(1)], shifted(0, 32767)),
 }
 # These have no example above. The quick plan must show that each is needed.

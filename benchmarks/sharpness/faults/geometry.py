@@ -70,8 +70,7 @@ FAULTS = [
     *seeded(
         Kind.ROUNDING,
         (AREA, "truncated", "(sum + area / 2)", "sum"),
-        # Only the middle pixel of 3 x 3 has all 25 of its weights on different pixels.
-        (PYRAMID, "halves rounded down", "sum + 128", "sum + 127", {"window": 9}),
+        (PYRAMID, "halves rounded down", "sum + 128", "sum + 127"),
         (WARP, "weights of 5 bits", "t = place - before", "t = rint((place - before) * 32) / 32"),
         (HSV, "divided by 256", "/ 255.0f", "/ 256.0f"),
     ),
