@@ -12,6 +12,7 @@ class Kind(Enum):
     CORRECT = "Correct kernels"
     EQUIVALENT = "Equivalent mutants"
     ADDRESS = "Offset or step"
+    COORDINATE = "Wrong coordinates"
     STRAY_WRITE = "Stray writes"
     STRAY_READ = "Stray reads"
     TAIL = "Tails, middles, single sizes"
