@@ -121,10 +121,10 @@ class Cost:
         if params in self._sampled or len(self._sampled) >= _MOST_SAMPLES or self._sampled_lines > _MOST_SAMPLED_LINES:
             return
         small, large = (_corner(recipe, pixels) for pixels in _SMALL_SAMPLES)
-        if small is None or large is None or _pixels(small) >= _pixels(large):
+        if self._seconds > _SECONDS_PER_TEST or small is None or large is None or _pixels(small) >= _pixels(large):
             return
         self._sampled.add(params)
-        cases = small.case(), large.case()
+        cases, started = (small.case(), large.case()), perf_counter()
         self._work(cases[1])  # a first call may import modules or fill caches
         few, many = (_lines_run(self._work, case) for case in cases)
         self._sampled_lines += few + many
@@ -133,3 +133,4 @@ class Cost:
             less, more = (_peak_bytes(self._work, case) for case in cases)
             if more > 2 * less * _pixels(large) / _pixels(small):
                 self._bytes_per_pair = more / _pixels(large) ** 2
+        self._seconds += perf_counter() - started

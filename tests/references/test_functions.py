@@ -1,5 +1,6 @@
 """A user's Python function as the reference."""
 
+from itertools import chain, repeat
 from xml.etree import ElementTree
 
 import cv2
@@ -132,7 +133,7 @@ def test_cases_that_a_function_cannot_afford_are_left_out():
 )
 def test_the_clock_does_not_overturn_a_baseline(monkeypatch, seconds, ran_before, runs):
     """`seconds` is what the large case would take."""
-    monkeypatch.setattr(cost, "perf_counter", iter([0, seconds * 8**2 / 1000**2]).__next__)
+    monkeypatch.setattr(cost, "perf_counter", chain([0, seconds * 8**2 / 1000**2], repeat(0)).__next__)
     assert refused(np.negative, [1000], ran_before) == ["" if runs else "the reference is too slow for them"]
 
 
