@@ -3,7 +3,7 @@
 import ctypes
 import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyopencl as cl
 
@@ -40,7 +40,6 @@ def _opencv_selector(device: cl.Device) -> str:
 
 class SeenLaunch(NamedTuple):
     name: str  # the kernel's
-    options: str  # those that it was built with
     device: cl.Device
 
 
@@ -59,16 +58,15 @@ class Watcher:
         if not self.launches:
             raise Refusal("usage", f"cannot watch {whose} launches: a trial launch was not seen")
 
+    def _name_of(self, kernel: cl.Kernel) -> str:
+        # Its program is not asked for: Intel's driver refuses that once the caller has released it.
+        return kernel.function_name
+
     def _launched(self, queue: int, handle: int, *others: int | None) -> int:
         status: int = self._enqueue(queue, handle, *others)
         if status:
             self.refused_status = status
         else:
             kernel, device = cl.Kernel.from_int_ptr(handle), cl.CommandQueue.from_int_ptr(queue).device
-            options = build_info(kernel.program, cl.program_build_info.OPTIONS)
-            self.launches.append(SeenLaunch(kernel.function_name, options, device))
+            self.launches.append(SeenLaunch(self._name_of(kernel), device))
         return status
-
-
-def build_info(program: Any, what: Any) -> str:
-    return str(program.get_build_info(program.devices[0], what))

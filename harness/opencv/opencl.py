@@ -3,13 +3,14 @@
 import ctypes
 import os
 import re
+from typing import Any
 
 import cv2
 import pyopencl as cl
 
 from clconform.harness.devices import quirks, watching
 from clconform.harness.devices.protocol import Refusal
-from clconform.harness.devices.watching import COUNT, POINTER, STATUS, build_info
+from clconform.harness.devices.watching import COUNT, POINTER, STATUS
 from clconform.harness.opencv.protocol import BUILD_FAILED_STATUS
 
 # Its place in the ICD dispatch table, and its type.
@@ -39,8 +40,12 @@ class Watcher(watching.Watcher):
 
     @property
     def kernels(self) -> tuple[str, ...]:
-        """Each name, then the OP_ macros that it was built with."""
-        return tuple(" ".join([each.name, *re.findall(r"\bOP_\w+", each.options)]) for each in self.launches)
+        return tuple(each.name for each in self.launches)
+
+    def _name_of(self, kernel: cl.Kernel) -> str:
+        """Its name, then the OP_ macros that it was built with."""
+        macros = re.findall(r"\bOP_\w+", _build_info(kernel.program, cl.program_build_info.OPTIONS))
+        return " ".join([kernel.function_name, *macros])
 
     def _built(self, handle: int, *others: int | None) -> int:
         status: int = self._build(handle, *others)
@@ -48,9 +53,13 @@ class Watcher(watching.Watcher):
             # Returning would start the fallback, which in 4.14 can corrupt the heap. OpenCV would also
             # remember the failure, and fall back on later cases without building again.
             program = cl.Program.from_int_ptr(handle)
-            log = build_info(program, cl.program_build_info.LOG)[:_LOG_SHOWN]
-            options = build_info(program, cl.program_build_info.OPTIONS)
+            log = _build_info(program, cl.program_build_info.LOG)[:_LOG_SHOWN]
+            options = _build_info(program, cl.program_build_info.OPTIONS)
             os.ftruncate(2, 0)
             os.pwrite(2, f"OpenCV's program does not build with {options}\n{log}".encode(), 0)
             os._exit(BUILD_FAILED_STATUS)
         return status
+
+
+def _build_info(program: Any, what: Any) -> str:
+    return str(program.get_build_info(program.devices[0], what))
