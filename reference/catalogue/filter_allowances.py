@@ -17,9 +17,16 @@ def _filtered(claim: Claim, stencil: Stencil) -> Array:
     return stencil.correlated(padded.astype(np.float64))[claim.rows]
 
 
+def _narrowed_axes(source: Region, params: Params) -> list[str]:
+    """Along an axis on which an isolated image has one pixel, blur makes its window one pixel long."""
+    lengths = zip(("row", "col"), source.pixels.shape, strict=False)
+    return [axis for axis, length in lengths if length == 1 and params["isolated"]]
+
+
 def _window_sums(claim: Claim) -> tuple[Array, int]:
     """The sum of each window's pixels, and how many they are."""
-    stencil = box_stencil(claim.params)
+    narrowed = {f"window_{axis}s": 1 for axis in _narrowed_axes(claim.sources[0], claim.params)}
+    stencil = box_stencil({**claim.params, **narrowed})
     return _filtered(claim, stencil._replace(factors=list(map(np.ones_like, stencil.factors)))), stencil.weights.size
 
 
@@ -70,10 +77,9 @@ def _with_fixed_point_weights(claim: Claim) -> Array:
 
 
 def _misreads_one_line(source: Region, params: Params) -> bool:
-    single = [axis for axis, length in zip(("row", "col"), source.pixels.shape, strict=False) if length == 1]
-    return bool(params["isolated"]) and any(
+    return any(
         params[f"anchor_{axis}"] or (params["border"] == "constant" and params[f"window_{axis}s"] > 1)
-        for axis in single
+        for axis in _narrowed_axes(source, params)
     )
 
 
