@@ -42,6 +42,7 @@ CORRECT = dict(
         _kernel("nv12_to_bgra", "nv12_to_bgra", "8UC1"),
         _kernel("flip_rows_bytes", "flip_rows", "16UC2", align="channel"),
         _kernel("flip_cols_local", "flip_cols", "8UC2"),
+        _kernel("transpose_diagonal", "transpose", "8UC1"),
         _kernel("flip_both_swap", "flip_both", "8UC1", in_place=True),
         _kernel("border_reflect101", "border_reflect101", "8UC1"),
         _kernel("border_constant", "border_constant", "8UC2"),
