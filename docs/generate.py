@@ -42,6 +42,10 @@ def operations():
         "is 0, but `erode` and `dilate` leave it out. Their `shape` is OpenCV's `rect`, `cross` or `ellipse`. A "
         "`sigma` of 0 stands for OpenCV's default weights. The types of `sobel` and `filter2d` name the result's "
         "depth, as in `8UC1-to-16S`: the source's own, 16S for 8U, or 32F or 64F for any integer.",
+        "The source of a resize, a warp or `pyr_down` has `src_rows` x `src_cols` pixels, and a resize's `scale` is "
+        "source / destination. A warp's `matrix` is 2 x 3 and takes the destination to the source; its `border` is "
+        "`constant` (the `scalar`) or `replicate`. That of `pyr_down` is `reflect101`, `replicate`, `reflect` or "
+        "`wrap`. A `lut` test names its table's type where that differs, as in `8UC3-32FC1`.",
         "A `_parent` border reads the pixels of the image that its ROI was cut from. "
         "The source of NV12 is one 8UC1 image: the Y rows, then half as many rows of U, V pairs.",
     ]
