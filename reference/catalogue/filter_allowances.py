@@ -17,8 +17,9 @@ def _filtered(claim: Claim, stencil: Stencil) -> Array:
     return stencil.correlated(padded.astype(np.float64))[claim.rows]
 
 
-def _narrowed_axes(source: Region, params: Params) -> list[str]:
+def _narrowed_axes(source: Array | Region, params: Params) -> list[str]:
     """Along an axis on which an isolated image has one pixel, blur makes its window one pixel long."""
+    assert isinstance(source, Region)
     lengths = zip(("row", "col"), source.pixels.shape, strict=False)
     return [axis for axis, length in lengths if length == 1 and params["isolated"]]
 
