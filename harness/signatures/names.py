@@ -8,7 +8,7 @@ from clconform.harness.signatures.declarations import Declared
 
 _INPUT = r"i|in|input|src|source|from|orig|original"
 _OUTPUT = r"o|out|output|dst|dest|destination|res|result|to|target"
-_FILLER = r"ptr|p|g|d|buf|buffer|data|img|image|array|mat|frame|n|num|nb|number|of|in_(bytes|pixels?|elements)|bytes"
+_FILLER = r"ptr|p|g|d|buf|buffer|data|img|image|array|mat|frame|row|line|n|num|nb|number|of|in_(bytes|pixels?|elements)|bytes"
 _TABLE = r"k|kern|kernel|filter|taps|weights?|coef+s?|coefficients|lut\w?|\w?table|tab|palette|matrix"
 # Each is a pattern for the end of a name. What comes before it says whose size, step or offset that is.
 _PLAIN = {
@@ -108,6 +108,10 @@ def measures(arguments: Sequence[Declared], images: Sequence[Declared]) -> dict[
                 found.setdefault(argument.name, measure)
             is_step = measure is not None and measure.what == "step"
             after = argument.name if argument in images and argument.kind == "pointer" else after if is_step else ""
+    # A lone `stride` serves every buffer, whichever it follows.
+    steps = [name for name, measure in found.items() if measure.what == "step"]
+    if len(steps) == 1 and sum(each.kind == "pointer" for each in images) > 1:
+        found[steps[0]] = _measure(steps[0], _PLAIN, images, after="") or Measure("step")
     return {name: measure for name, measure in found.items() if _is_likely(name, measure, list(found.values()))}
 
 

@@ -32,7 +32,9 @@ def _size_rule(size: tuple[str, ...], margin: str) -> SizeRule:
         lookup = case_lookup(rows, cols, params)
         width, height = (math.floor(evaluate(each, lookup)) for each in (*(size or ("cols", "rows")), "1")[:2])
         around = 2 * math.floor(evaluate(margin or "0", lookup))
-        if max(width, height, around) > MAX_BUFFER_BYTES or around < 0:
+        if around < 0:
+            raise CannotRun(f"the margin {margin} is negative")
+        if max(width, height, around) > MAX_BUFFER_BYTES:
             raise CannotRun(f"the size {width + around}x{height + around} is impossible")
         return max(height, 1) + around, max(width, 1) + around
 

@@ -22,6 +22,12 @@ kernel void strided(global const sample *src, int src_stride, global sample *dst
     dst[y * dst_stride + x] = src[y * src_stride + x] / 2;
 }
 
+kernel void one_stride(global const float *in, global float *out, int row_stride, int width, int height)
+{
+    INSIDE(width, height);
+    out[y * row_stride + x] = in[y * row_stride + x];
+}
+
 kernel void two_units(global const float *a, int aPitch, int aOffset, global float *b, int bPitch, int w, int h)
 {
     INSIDE(w, h);
