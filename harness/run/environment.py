@@ -32,14 +32,15 @@ class Environment(Struct):
 def _code_digest(settings: Settings) -> str:
     """Covers all that decides a result: models, harness, kernels, and the user's own files."""
     target = load_target(settings)
-    packages = [find_spec(f"clconform.{name}") for name in ("reference", "harness", "kernels")]
+    packages = [find_spec(f"clconform.{name}") for name in ("reference", "harness", "kernels", "suites")]
     folders = [Path(each.origin).parent for each in packages if each and each.origin]
     files = [path for folder in folders for kind in ("py", "cl") for path in sorted(folder.rglob(f"*.{kind}"))]
     digest = hashlib.sha256(repr((settings.kernel_file, settings.reference_source)).encode())
     for test in () if target.library else plan(target, settings):
         if isinstance(test.subject, Binding):
             digest.update(repr(test.subject.own_program(test.variant)).encode())
-    for path in (*files, *target.files):
+    # Our suites count as the user's files once pytest has imported them from a source tree, but only then.
+    for path in dict.fromkeys((*files, *target.files)):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 

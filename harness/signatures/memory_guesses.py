@@ -123,6 +123,8 @@ def _pixel_types(reading: Reading, argument: Declared, role: str) -> list[PixelT
 
 def _fitted_to_object(reading: Reading, name: str, meaning: Meaning, pixel: PixelType) -> Meaning:
     """OpenCL leaves it undefined to read an image object with the function for another kind of value."""
+    if pixel.channels == 3 or pixel.dtype.itemsize == 8:
+        raise CannotRun(f"`{name}` is an image object, and OpenCL has no image format for {pixel}.")
     kinds = reading.code.image_kinds(name)
     only_floats = kinds == {"f"} or not (kinds or reading.code.mentions("(read|write)_imageu?i"))
     if only_floats and not pixel.is_float and pixel.dtype.itemsize <= 2:

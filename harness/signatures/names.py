@@ -8,7 +8,9 @@ from clconform.harness.signatures.declarations import Declared
 
 _INPUT = r"i|in|input|src|source|from|orig|original"
 _OUTPUT = r"o|out|output|dst|dest|destination|res|result|to|target"
-_FILLER = r"ptr|p|g|d|buf|buffer|data|img|image|array|mat|frame|row|line|n|num|nb|number|of|in_(bytes|pixels?|elements)|bytes"
+_FILLER = (
+    r"ptr|p|g|d|buf|buffer|data|img|image|array|mat|frame|row|line|n|num|nb|number|of|in_(bytes|pixels?|elements)|bytes"
+)
 _TABLE = r"k|kern|kernel|filter|taps|weights?|coef+s?|coefficients|lut\w?|\w?table|tab|palette|matrix"
 # Each is a pattern for the end of a name. What comes before it says whose size, step or offset that is.
 _PLAIN = {

@@ -7,6 +7,7 @@ import pytest
 from support import DEVICE
 
 from clconform.harness.devices import discovery
+from clconform.harness.devices.process import OpenCLProcess
 from clconform.harness.plan.settings import Settings
 from clconform.harness.run.worker import Worker
 from clconform.harness.signatures.display import describe_mappings
@@ -102,7 +103,7 @@ def test_a_doubt_is_a_question_which_an_option_answers(survey, entry, asked, ans
         ("volume_object", {}, "Volumes cannot be checked"),
         ("flat", {"type": "32FC1"}, "no image of the type 32FC1"),
         ("objects", {"type": "32SC1", "args": "how=clamp"}, "does not use `src` as 32SC1"),
-        ("objects", {"type": "8UC3", "args": "how=clamp"}, "could not be tried on a CPU device"),
+        ("objects", {"type": "8UC3", "args": "how=clamp"}, "no image format for 8UC3"),
         ("shifted", {"args": "by=source"}, "takes no role"),
         ("shifted", {"args": "by=0.5"}, "cannot be 0.5"),
         ("shifted", {"args": "by=5..1"}, "from low to high"),
@@ -121,3 +122,13 @@ def test_what_cannot_be_right_is_refused(survey, entry, options, said):
     words, question = survey(entry, **options)
     assert not words
     assert said in question
+
+
+def test_with_no_cpu_driver_nothing_is_tried_and_the_mapping_must_be_stated(survey, monkeypatch):
+    monkeypatch.setattr(Survey, "_cpu", None)
+    monkeypatch.setattr(OpenCLProcess, "run", lambda *arguments: pytest.fail("a guess was launched"))
+    words, question = survey("flat")
+    assert not words
+    assert "--arg src=source:8UC1 --arg dst=destination:8UC1 --grid 'cols*rows:exact'" in question
+    words, question = survey("flat", "src=source:8UC1 dst=destination:8UC1", grid="cols*rows:exact")
+    assert "cols*rows:exact" in words
