@@ -64,7 +64,8 @@ def allowances():
         "An allowance is a named, narrow reason to accept a result that the model rejects. A report counts the "
         "elements that needed each one.",
         "## For `--allow`",
-        "These are what OpenCV's documentation allows. The `opencv` target has them all on, and `builtin` none.",
+        "These are what OpenCV's documentation allows, and the precision that its weights have by design. "
+        "The `opencv` target has them all on, and `builtin` none.",
         table(["Name", "Reason"], documented),
         "## CPU OpenCV's known deviations",
         "These excuse the second reference, never a device. Any other disagreement with the model is a "
