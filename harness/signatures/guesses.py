@@ -1,6 +1,6 @@
 """Lists the mappings that a kernel's declaration allows, the likeliest first. It asks where it cannot guess."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
@@ -9,11 +9,11 @@ from msgspec import structs
 
 from clconform.harness.signatures import memory_guesses, names
 from clconform.harness.signatures.declarations import VOLUMES, Declared
+from clconform.harness.signatures.launch_guesses import launches, units
 from clconform.harness.signatures.launching import image_positions
 from clconform.harness.signatures.meanings import IMAGE_ROLES, SAMPLER_FLAGS, Grid, Meaning, parse_meaning, value_of
 from clconform.harness.signatures.reading import Reading, ask
 from clconform.harness.signatures.value_guesses import assumed_values, operation_arguments
-from clconform.reference.operands import same_size
 from clconform.reference.pixels import PixelType
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.saved_case import KernelMapping
@@ -78,7 +78,10 @@ def guess(reading: Reading, written: Collection[str] | None = None) -> Guesses:
             questions.append(str(question))
     ask([*questions, *_open_questions(reading, measures, roles)])
     _require_given_type(guesses)
-    guesses.launches = list(_launches(guesses, measures, roles, types))
+    first = images[0].name
+    pixel = types.get(first) or guesses.images[first][0][first].type
+    assert pixel
+    guesses.launches = list(launches(reading, measures, roles, pixel))
     return guesses
 
 
@@ -157,14 +160,6 @@ def _open_questions(reading: Reading, measures: Mapping[str, names.Measure], rol
         )
 
 
-def _units(pixel: PixelType) -> dict[int, str]:
-    """Bytes come first: given for elements they lead out of the buffer, and the opposite mistake would not show."""
-    units: dict[int, str] = {}
-    for size, ending in ((1, ""), (pixel.dtype.itemsize, "_in_channels"), (pixel.size, "_in_pixels")):
-        units.setdefault(size, ending)
-    return units
-
-
 def _layouts(
     image: Declared, measures: Mapping[str, names.Measure], pixel: PixelType | None, meaning: Meaning
 ) -> Iterator[Meanings]:
@@ -174,63 +169,7 @@ def _layouts(
     own = {name: m.what for name, m in measures.items() if m.owner == image.name and m.what in ("step", "offset")}
     if own and "planar" in meaning.flags and "offset" in own.values():
         return
-    for endings in product(_units(pixel).values(), repeat=len(own)):
+    for endings in product(units(pixel).values(), repeat=len(own)):
         if len(set(endings)) <= 1 or not image.points_to_bytes:
             values = {name: f"{image.name}.{own[name]}{ending}" for name, ending in zip(own, endings, strict=True)}
             yield {image.name: meaning} | {name: value_of(text) for name, text in values.items()}
-
-
-def _frames(guesses: Guesses, roles: Mapping[str, str]) -> tuple[list[str], list[str]]:
-    """Whose size a bare width may be, and whose the grid may have. Each is a prefix for `cols` and `rows`."""
-    reading = guesses.reading
-    dst = next(name for name, role in roles.items() if role in ("destination", "in-out"))
-    if not reading.variant:
-        size = reading.stated[dst].size
-        return [""], [f"{dst}.", ""] if any("cols" in each or "rows" in each for each in size) or len(size) > 1 else [
-            ""
-        ]
-    operands, sources = reading.variant.operands, [name for name, role in roles.items() if role == "source"]
-    rule = operands[reading.variant.destinations[0]][0].size
-    if not sources or rule is operands[0][0].size is same_size:
-        return [f"{dst}."], [f"{dst}."]
-    ones = {param.name: 1 for param in reading.variant.operation.params}
-    frames = [f"{dst}.", f"{sources[0]}."] if rule(64, 64, ones) != rule(128, 128, ones) else [f"{sources[0]}."]
-    return frames, frames
-
-
-def _launches(
-    guesses: Guesses, measures: Mapping[str, names.Measure], roles: Mapping[str, str], types: Mapping[str, PixelType]
-) -> Iterator[tuple[Meanings, Grid]]:
-    reading, first = guesses.reading, next(iter(guesses.images))
-    sized, covered = _frames(guesses, roles)
-    pixel = types.get(first) or guesses.images[first][0][first].type
-    assert pixel
-    by_channel = f"*{first}.channels"
-    per_item = ["", by_channel] if pixel.channels > 1 else [""]
-    # A step that several images share has no padding, since the others' rows must be just as far apart.
-    is_shared = any(each == ("step", "") for each in measures.values())
-    steps = [pixel.size // unit for unit in _units(pixel)] if is_shared else [1]
-    # Where sizes are named after x and y, x may as well be the row.
-    by_axis = [name for name, each in measures.items() if each.what in ("cols", "rows") and names.names_an_axis(name)]
-    turns: list[dict[str, str]] = [{}, {"cols": "rows", "rows": "cols"}] if by_axis else [{}]
-    for turn, frame, area, scale, step in product(turns, sized, covered, per_item, steps):
-        sizes = {}
-        for name, (what, owner) in measures.items():
-            whose = f"{owner}." if owner else frame
-            if what in ("cols", "rows"):
-                sizes[name] = value_of(whose + (turn.get(what, what) if name in by_axis else what))
-            elif what == "count":
-                is_pair = next(each.type and each.type.lanes == 2 for each in reading.declared if each.name == name)
-                sizes[name] = value_of(
-                    *[f"{whose}cols", f"{whose}rows"] if is_pair else [f"{whose}cols*{whose}rows{scale}"]
-                )
-            elif what == "channels":
-                sizes[name] = value_of(f"{owner or first}.channels")
-            elif not owner:
-                sizes[name] = value_of(f"{frame}cols*{step}".removesuffix("*1"))
-        cols, rows = f"{area}cols{scale}", f"{area}rows"
-        flat = [(f"{area}cols*{rows}{scale}",), (cols,), (rows,)]
-        grids: Sequence[tuple[str, ...]] = [(cols, rows), (rows, cols)] if reading.code.uses_dimension(1) else flat
-        if reading.grid.extents:
-            grids = [reading.grid.extents, *(grids if reading.is_reference else ())]
-        yield from ((sizes, Grid(each)) for each in grids)
