@@ -29,7 +29,8 @@ def shrunk(recipe, fails, seconds=60, **options):
         found = fails(candidate.case())
         return found if isinstance(found, tuple) else (0, 0) if found else None
 
-    assert (focus := still_fails(recipe))
+    focus = still_fails(recipe)
+    assert focus
     return shrink(recipe, still_fails, focus, seconds, **options).case()
 
 
