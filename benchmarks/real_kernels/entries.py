@@ -147,7 +147,10 @@ ENTRIES = {
     ),
     "resizeAREA": Entry(obstacle="tables that are worked out from the sizes"),
     "ifft_multi_radix_rows": Entry(obstacle="a width that is compiled in, and its table of twiddle factors"),
-    "getAb": Entry(obstacle="sizes in vectors, and a camera that must look at the points"),
+    "getAb": Entry(
+        obstacle="sizes in vectors, and a camera that must look at the points",
+        fault="No barrier lies between each work item's writes to local memory and its neighbour's first read of them.",
+    ),
     "raycast": Entry(obstacle="a hash table of voxels"),
     "intelblas_gemm_buffer_TT": Entry(obstacle="it exists only on a device with `cl_intel_subgroups`"),
     # silx

@@ -11,12 +11,13 @@ class Rule(NamedTuple):
     pattern: str  # its one group is replaced
     replacement: str  # {} stands for what the group held
     last: bool = False  # whether it takes the last place that matches, and not the first
+    needs_simulator: bool = False  # a driver that runs work items in turn may hide the fault
 
 
 RULES = [
     Rule("a bounds check lets one more through", r"if\s*\(+\s*[\w()]+\s*(>=|<)\s*[A-Za-z]", "{other}"),
     Rule("a sum becomes a difference", r"[\w)\]]\s(\+)\s[\w(]", "-", last=True),
-    Rule("a barrier is left out", r"(barrier\s*\([^;]*\))\s*;", ""),
+    Rule("a barrier is left out", r"(barrier\s*\([^;]*\))\s*;", "", needs_simulator=True),
     Rule("a float constant grows by 0.01", r"(?<![\w.])(\d+\.\d*f)\b", "({} + 0.01f)", last=True),
     Rule("a row number is taken for a column number", r"\bget_global_id\s*\(\s*(0)\s*\)", "1"),
     Rule("a product becomes a sum", r"(?<!float)(?<!int)(?<!char)[\w)\]]\s(\*)\s[\w(]", "+", last=True),
@@ -28,7 +29,7 @@ _CONDITIONAL = re.compile(r"^\s*#\s*if(?:(?!^\s*#\s*if).)*?^\s*#\s*endif", re.DO
 
 
 class Seeded(NamedTuple):
-    rule: str
+    rule: Rule
     line: int
     source: str
 
@@ -45,5 +46,5 @@ def seed(source, entry, turn):
             place = places[-1 if rule.last else 0]
             first, after = (body_start + each for each in place.span(1))
             text = rule.replacement.format(place[1], other=_OTHER_COMPARISON.get(place[1]))
-            return Seeded(rule.name, source.count("\n", 0, first) + 1, source[:first] + text + source[after:])
+            return Seeded(rule, source.count("\n", 0, first) + 1, source[:first] + text + source[after:])
     raise ValueError(f"no rule fits {entry}")

@@ -32,6 +32,9 @@ class Runner:
     def __init__(self, folder, fresh):
         self.packages, self._results, self._fresh = folder / "packages", folder / "results", fresh
 
+    def source(self, kernel):
+        return (self.packages / kernel.file).read_text(errors="replace")
+
     def run(self, kernel, devices, keep=True, seeded=None, compare=False):
         """With `keep`, its host's precondition is stated. `seeded` is a faulty source to run in its place."""
         original, entry = self.packages / kernel.file, ENTRIES[kernel.entry]
@@ -44,7 +47,7 @@ class Runner:
         work.mkdir(parents=True, exist_ok=True)
         path = original
         if seeded:  # beside the original, where its headers are
-            path = original.with_suffix(".seeded")
+            path = original.with_name(f"{original.stem}.seeded.cl")
             path.write_text(seeded)
         if options is None:
             target = _TARGET.format(str(path), kernel.entry, str(original) if compare else None, keep)

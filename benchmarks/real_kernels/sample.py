@@ -49,7 +49,7 @@ def definitions(source):
 def two_dimensional(folder):
     """Those that ask where they are in the grid's second dimension, and know of no third."""
     kernels = set()
-    for path in folder.rglob("*.cl"):
+    for path in set(folder.rglob("*.cl")) - set(folder.rglob("*.seeded.cl")):
         code = without_comments(path.read_text(errors="replace"))
         for entry, start, end in definitions(code):
             if _SECOND_DIMENSION.search(code, start, end) and not _THIRD_DIMENSION.search(code, start, end):

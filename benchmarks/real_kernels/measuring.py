@@ -1,0 +1,80 @@
+"""Checks each sampled kernel as it is, and then some of them with a seeded fault."""
+
+import sys
+from typing import NamedTuple
+
+from benchmarks.real_kernels import faults
+from benchmarks.real_kernels.entries import ENTRIES, Entry
+from benchmarks.real_kernels.hosts import HOSTS
+from benchmarks.real_kernels.runner import Outcome
+from benchmarks.real_kernels.sample import Kernel, definitions
+
+SEEDED = 30
+SIMULATOR = "oclgrind"
+
+
+class Checked(NamedTuple):
+    kernel: Kernel
+    entry: Entry
+    without_precondition: Outcome | None
+    outcomes: dict[str, Outcome]  # by device, with any precondition stated
+
+    @property
+    def verdict(self):
+        verdicts = [each.verdict for each in self.outcomes.values()]
+        return "finding" if "finding" in verdicts else verdicts[0]
+
+    @property
+    def way(self):
+        return "neither" if self.verdict == "none" else "binding" if self.kernel.entry in HOSTS else "options"
+
+    @property
+    def surprise(self):
+        """How the result differs from what its entry records."""
+        if self.without_precondition and self.without_precondition.verdict != "finding":
+            return "its precondition is not needed"
+        if self.verdict == "none":
+            return "" if self.entry.obstacle and self.kernel.entry not in HOSTS else "no verdict"
+        if (self.verdict == "finding") != bool(self.entry.fault):
+            return "its fault is not found" if self.entry.fault else "a finding that has not been traced"
+        return ""
+
+
+class Seeded(NamedTuple):
+    kernel: Kernel
+    fault: faults.Seeded
+    with_original: Outcome
+    without_reference: Outcome
+
+
+def _devices(source, kernel, device):
+    """The simulator is slow, and is kept for the kernels whose work items wait for each other."""
+    shares = any("barrier" in source[start:end] for name, start, end in definitions(source) if name == kernel.entry)
+    return [device, SIMULATOR] if shares else [device]
+
+
+def check_all(runner, kernels, device):
+    checked = []
+    for kernel in kernels:
+        print(kernel.name, file=sys.stderr)
+        entry = ENTRIES[kernel.entry]
+        unstated = runner.run(kernel, [device], keep=False) if entry.precondition else None
+        devices = _devices(runner.source(kernel), kernel, device)
+        checked.append(Checked(kernel, entry, unstated, {each: runner.run(kernel, [each]) for each in devices}))
+    return checked
+
+
+def seed_faults(runner, checked, device):
+    """In the first kernels of the sample that pass."""
+    seeded = []
+    for turn, kernel in enumerate([each.kernel for each in checked if each.verdict == "pass"][:SEEDED]):
+        print(f"{kernel.name}, with a fault", file=sys.stderr)
+        fault = faults.seed(runner.source(kernel), kernel.entry, turn)
+        outcomes = []
+        for compare in (True, False):
+            outcome = runner.run(kernel, [device], seeded=fault.source, compare=compare)
+            if outcome.verdict == "pass" and fault.rule.needs_simulator:
+                outcome = runner.run(kernel, [SIMULATOR], seeded=fault.source, compare=compare)
+            outcomes.append(outcome)
+        seeded.append(Seeded(kernel, fault, *outcomes))
+    return seeded
