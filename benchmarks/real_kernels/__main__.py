@@ -1,4 +1,4 @@
-"""python -m benchmarks.real_kernels [--folder DIR] [--device NAME] [--fresh] [ENTRY...]
+"""python -m benchmarks.real_kernels [--folder DIR] [--device NAME] [--simulate ENTRY,...] [--fresh] [ENTRY...]
 
 Prints the tables of docs/real-kernels.md. Results are kept in the folder, and reused until a kernel's options or
 binding change: give --fresh after a change to clconform itself.
@@ -17,6 +17,7 @@ from benchmarks.real_kernels.tables import kernel_tables, seeded_tables
 parser = argparse.ArgumentParser(usage=__doc__)
 parser.add_argument("--folder", type=Path, default=Path("build/real-kernels"))
 parser.add_argument("--device", default="pocl")
+parser.add_argument("--simulate", default="", help="kernels to run on Oclgrind as well")
 parser.add_argument("--fresh", action="store_true")
 parser.add_argument("entries", nargs="*")
 given = parser.parse_args()
@@ -24,8 +25,15 @@ given = parser.parse_args()
 runner = Runner(given.folder.absolute(), given.fresh)
 unpack_all(runner.packages)
 every = sample.two_dimensional(runner.packages)
-print(f"Two-dimensional kernels: {dict(Counter(each.package for each in every))}; {len(sample.held_out(every))} held out")
-checked = check_all(runner, [each for each in sample.draw(every) if each.entry in given.entries or not given.entries], given.device)
+print(
+    f"Two-dimensional kernels: {dict(Counter(each.package for each in every))}; {len(sample.held_out(every))} held out"
+)
+checked = check_all(
+    runner,
+    [each for each in sample.draw(every) if each.entry in given.entries or not given.entries],
+    given.device,
+    given.simulate.split(","),
+)
 print(kernel_tables(checked), flush=True)
 if not given.entries:
     print(seeded_tables(seed_faults(runner, checked, given.device)))

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
 from clconform.harness.api import (
     NO_REFERENCE,
     Binding,
-    Choice,
     Int,
     Launch,
     Local,
@@ -16,7 +16,6 @@ from clconform.harness.api import (
     Operation,
     PixelType,
     Program,
-    Real,
     Role,
     Signature,
     Table,
@@ -35,6 +34,7 @@ class Host:
     launch: Callable
     defines: str = ""
     params: Sequence = ()
+    before: str = ""  # a file beside the kernel's, which the real host puts before it
     helpers: str = ""  # more kernels, for work that the real host does itself
     binding: dict = field(default_factory=dict)
     keeping: dict = field(default_factory=dict)  # more arguments of the binding, which state a precondition
@@ -47,7 +47,8 @@ class Host:
 
         def binding(file, against):
             program = Program.from_file(file, [f"-D{each}" for each in self.defines.split()], entry)
-            program = replace(program, source=f"{program.source}\n{self.helpers}")
+            before = Path(file).with_name(self.before).read_text() if self.before else ""
+            program = replace(program, source=f"{before}\n{program.source}\n{self.helpers}")
             return Binding(operation, lambda variant: program, self.launch, against=against, **fields)
 
         fields = self.binding | (self.keeping if keep else {})
@@ -92,7 +93,8 @@ BOX_FILTER = Host(
     [source("src", "8UC1", None), destination("dst", "8UC1")],
     launch_box_filter,
     "LOCAL_SIZE_X=32 BLOCK_SIZE_Y=8 ST=uchar DT=uchar WT=float convertToDT=convert_uchar_sat_rte cn=1 NORMALIZE "
-    "convertToWT=convert_float ANCHOR_X=1 ANCHOR_Y=1 KERNEL_SIZE_X=3 KERNEL_SIZE_Y=3 BORDER_REFLECT_101 BORDER_ISOLATED",
+    "convertToWT=convert_float ANCHOR_X=1 ANCHOR_Y=1 KERNEL_SIZE_X=3 KERNEL_SIZE_Y=3 "
+    "BORDER_REFLECT_101 BORDER_ISOLATED",
     binding={"align": "matrix"},
 )
 
@@ -112,7 +114,10 @@ def launch_resize_area(case):
 
 
 RESIZE_AREA = Host(
-    [source("src", "8UC1", None, size=lambda rows, cols, _: (rows * 3 // 2, cols * 3 // 2)), destination("dst", "8UC1")],
+    [
+        source("src", "8UC1", None, size=lambda rows, cols, _: (rows * 3 // 2, cols * 3 // 2)),
+        destination("dst", "8UC1"),
+    ],
     launch_resize_area,
     "INTER_AREA T=uchar T1=uchar CN=1 WTV=float CONVERT_TO_WTV=convert_float CONVERT_TO_T=convert_uchar_sat_rte",
     binding={"size_multiple": (2, 2)},
@@ -141,7 +146,9 @@ def launch_find_corners(case):
     eig, drawn, corners = case.images
     count = drawn.rows * drawn.cols
     yield Launch([corners, drawn], (count,), "exact", "clear_corners")
-    yield Launch([eig.buffer, eig.step, eig.offset, corners, drawn.rows, drawn.cols, table([0.25], f32), count], grid(drawn))
+    yield Launch(
+        [eig.buffer, eig.step, eig.offset, corners, drawn.rows, drawn.cols, table([0.25], f32), count], grid(drawn)
+    )
     yield Launch([corners, drawn, drawn.cols], (count,), entry="draw_corners")
 
 
@@ -230,7 +237,17 @@ def launch_backprojection(case):
     sinogram, picture = case.images
     angles, axis = np.linspace(0, np.pi, sinogram.rows, endpoint=False), (sinogram.cols - 1) / 2
     tables = [table(each, f32) for each in (np.cos(angles), np.sin(angles), np.full(sinogram.rows, axis))]
-    arguments = [sinogram.rows, sinogram.cols, f32(axis), picture, sinogram, f32(0), f32(0), *tables, Local(3 * 256 * 4)]
+    arguments = [
+        sinogram.rows,
+        sinogram.cols,
+        f32(axis),
+        picture,
+        sinogram,
+        f32(0),
+        f32(0),
+        *tables,
+        Local(3 * 256 * 4),
+    ]
     return Launch(arguments, (picture.cols // 2, picture.rows // 2), (16, 16))
 
 
@@ -242,6 +259,19 @@ BACKPROJECTION = Host(
     launch_backprojection,
     params=[Int("projections", edges=(1, 2, 5))],
     binding={"storage": "packed"},
+)
+
+
+def launch_gradient(case):
+    return Launch([*case.images, *grid(case.src)], grid(case.src))
+
+
+GRADIENT = Host(
+    [source("grey", "32FC1"), destination("size", "32FC1"), destination("angle", "32FC1")],
+    launch_gradient,
+    before="sift.cl",
+    binding={"storage": "packed"},
+    keeping={"least_size": (2, 2)},
 )
 
 
@@ -285,5 +315,6 @@ HOSTS = {
     "getAb": GET_AB,
     "raycast": RAYCAST,
     "backproj_cpu_kernel": BACKPROJECTION,
+    "compute_gradient_orientation": GRADIENT,
     "vng_lin_interpolate": VNG,
 }

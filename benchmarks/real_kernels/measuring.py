@@ -7,7 +7,7 @@ from benchmarks.real_kernels import faults
 from benchmarks.real_kernels.entries import ENTRIES, Entry
 from benchmarks.real_kernels.hosts import HOSTS
 from benchmarks.real_kernels.runner import Outcome
-from benchmarks.real_kernels.sample import Kernel, definitions
+from benchmarks.real_kernels.sample import Kernel
 
 SEEDED = 30
 SIMULATOR = "oclgrind"
@@ -47,19 +47,14 @@ class Seeded(NamedTuple):
     without_reference: Outcome
 
 
-def _devices(source, kernel, device):
-    """The simulator is slow, and is kept for the kernels whose work items wait for each other."""
-    shares = any("barrier" in source[start:end] for name, start, end in definitions(source) if name == kernel.entry)
-    return [device, SIMULATOR] if shares else [device]
-
-
-def check_all(runner, kernels, device):
+def check_all(runner, kernels, device, simulated):
+    """The simulator is slow, so it runs only the entries in `simulated` and those with a known race."""
     checked = []
     for kernel in kernels:
         print(kernel.name, file=sys.stderr)
         entry = ENTRIES[kernel.entry]
         unstated = runner.run(kernel, [device], keep=False) if entry.precondition else None
-        devices = _devices(runner.source(kernel), kernel, device)
+        devices = [device, SIMULATOR] if kernel.entry in simulated or entry.race else [device]
         checked.append(Checked(kernel, entry, unstated, {each: runner.run(kernel, [each]) for each in devices}))
     return checked
 

@@ -56,6 +56,8 @@ class Runner:
         else:
             against = ["--against", f"{original}:{kernel.entry}"] if compare else []
             command = ["check", str(path), "--entry", kernel.entry, *_words(options), *against]
+        if seeded:  # the largest images take most of the time, and a seeded fault should not need them
+            command += ["--memory-limit", "64"]
         outcome = _outcome([*command, "-n", "1", *(f"--device={each}" for each in devices)], work)
         (work / "outcome.json").write_text(json.dumps(outcome._asdict()))
         return outcome
@@ -69,7 +71,7 @@ def _described(host):
 def _words(options):
     """gputools builds with pyopencl, which adds its own folder of headers."""
     headers = Path(find_spec("pyopencl").origin).with_name("cl")
-    return [word.replace("{pyopencl}", str(headers)) for word in shlex.split(options)]
+    return [word.format(pyopencl=headers) for word in shlex.split(options)]
 
 
 def _outcome(arguments, work):

@@ -25,7 +25,10 @@ def kernel_tables(checked):
     totals.append(["all", *(sum(each.way == way for each in checked) for way in names)])
     rows = [[_name(each.kernel), each.way, " and ".join(each.outcomes), _result(each)] for each in checked]
     return "\n".join(
-        [_table(["Package", "Options alone", "A binding", "Neither"], totals), _table(["Kernel", "By", "On", "Result"], rows)]
+        [
+            _table(["Package", "Options alone", "A binding", "Neither"], totals),
+            _table(["Kernel", "By", "On", "Result"], rows),
+        ]
     )
 
 
@@ -45,12 +48,21 @@ def seeded_tables(seeded):
     rules = dict.fromkeys(each.fault.rule for each in seeded)
     totals = [[rule.name, *_counts([each for each in seeded if each.fault.rule is rule])] for rule in rules]
     rows = [
-        [_name(each.kernel), each.fault.rule.name, each.fault.line, _caught(each.with_original), _caught(each.without_reference)]
+        [
+            _name(each.kernel),
+            each.fault.rule.name,
+            each.fault.line,
+            _caught(each.with_original),
+            _caught(each.without_reference),
+        ]
         for each in seeded
     ]
     return "\n".join(
         [
-            _table(["Edit", "Kernels", "Caught with the original", "Caught with no reference"], [*totals, ["all", *_counts(seeded)]]),
+            _table(
+                ["Edit", "Kernels", "Caught with the original", "Caught with no reference"],
+                [*totals, ["all", *_counts(seeded)]],
+            ),
             _table(["Kernel", "Edit", "Line", "With the original", "With no reference"], rows),
         ]
     )
