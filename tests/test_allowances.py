@@ -153,12 +153,12 @@ def test_colour_weights_admit_one_value_near_the_models_or_a_rounding_of_it(test
     full = np.iinfo(pixel.dtype).max
     source = np.random.default_rng(0).integers(full, size=(30, 40, pixel.channels), dtype=pixel.dtype)
     band = slice(4, 10)
-    accepted = operation.accepted(maths, [source], {})[0].rows(band)
-    sources = [source[band] if operation.pointwise else source]
+    maths, sources = replace(maths, rows=band), [source[band] if operation.pointwise else source]
+    [accepted] = operation.accepted(maths, sources, {})
     admitted = 0
     for step in range(-8, 9):
         actual = accepted.best.astype(int) + step
-        claim = Claim(operation, maths, sources, {}, 0, accepted, actual.astype(pixel.dtype), band)
+        claim = Claim(operation, maths, sources, {}, 0, accepted, actual.astype(pixel.dtype))
         admitted += (WEIGHTS.excuses(claim) & (actual >= 0) & (actual <= full))[..., :3]
     assert admitted.min() == 1
     assert admitted.max() <= 3

@@ -83,6 +83,8 @@ def edge_values(dtype: DType) -> Array:
         2**24 + 2,
     ]
     positive += [2**31 - 128, 1e10, tiny / 4, np.sqrt(tiny) / 2, np.sqrt(huge) * 2, np.nan]
+    # Rounded first to a float, this would become a tie between two halves.
+    positive += [1 + 2**-11 + 2**-40] if dtype == np.float64 else []
     signalling_nan = (bits(np.array([-np.inf], dtype)) + 1).view(dtype)
     floats, others = (
         np.array([each for each in numbers if not huge < float(each) < np.inf], dtype)  # a half holds few of them

@@ -1,9 +1,12 @@
 """Tells one fault from another, by its kind and by what a case needs in order to show it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from clconform.harness.cases.case import DEFAULT_WORK_GROUP
+from clconform.harness.cases.draws import fixed_draws
+from clconform.harness.cases.factory import CaseFactory
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.fuzz.narrowing import focus_of, is_large, narrowed
 from clconform.harness.judge.judgement import DEATHS, Judgement
@@ -19,6 +22,7 @@ from clconform.reports.formats.records import Fault
 from clconform.reports.gate.entries import kind_word
 
 _VALUES, _COMES_AND_GOES = "values", "comes-and-goes"
+_PLAIN_VALUES = [("small", "small", "unrelated"), *[("unit", "small", "unrelated")] * 3]
 # Which of these one fault shows as depends on where the bytes happen to lie, and on what they held.
 _ALIKE = {
     Fault.NEVER_WRITTEN: kind_word(Fault.WRONG_VALUE),
@@ -75,7 +79,22 @@ def named_faults(checker: Checker, recipe: Recipe, seen: Judgement) -> Iterator[
         yield NamedFault(_word(seen.kinds[0]), _COMES_AND_GOES, unrepeated(checker, recipe, seen, steady=False))
     for word, kind in {_word(kind): kind for kind in observation.judgement.kinds}.items():
         example = narrowed(checker, Counterexample(kind, recipe, observation))
-        yield NamedFault(word, _needs(example), example)
+        yield NamedFault(word, _VALUES if _needs_its_values(checker, example) else _needs(example), example)
+
+
+def _needs_its_values(checker: Checker, example: Counterexample) -> bool:
+    """Where such a fault shows is a matter of luck, since it may hang on which values share a vector."""
+    recipe = example.recipe
+    if example.kind not in (Fault.WRONG_VALUE, Fault.NEVER_WRITTEN):
+        return False
+    factory = CaseFactory(recipe.variant, recipe.limits, fixed_draws(), "plain values")
+    others = (factory.recipe(recipe.geometry, recipe.params, ranges=ranges) for ranges in _PLAIN_VALUES)
+    operands = [recipe.variant.operands[position][0] for position in recipe.variant.inputs]
+    for other in others:
+        inputs = [own if x.is_mask else new for x, own, new in zip(operands, recipe.inputs, other.inputs, strict=True)]
+        if checker.observe(replace(recipe, inputs=inputs).case()).judgement.wrong:
+            return False
+    return True
 
 
 def _needs(example: Counterexample) -> str:

@@ -1,10 +1,10 @@
 """Binds integral.cl."""
 
-from math import prod
 from pathlib import Path
 
 from clconform.harness.api import CATALOGUE, SLOT, Case, Launch, Variant
 from clconform.kernels.common import programs
+from clconform.kernels.common.runs import group_items
 
 _ROW_BY_ITEM, _ROW_BY_GROUP, _COLUMNS = range(3)  # as in entry.cl
 _SHORTEST_SHARED_ROW = 24
@@ -17,7 +17,7 @@ def _defines(variant: Variant) -> programs.Defines:
 
 
 def _launch(case: Case) -> list[Launch]:
-    rows, cols, items = case.src.rows, case.src.cols, prod(case.work_group)
+    rows, cols, items = case.src.rows, case.src.cols, group_items(case)
     by_group = cols >= _SHORTEST_SHARED_ROW
     stages = [
         (_ROW_BY_GROUP, rows * items) if by_group else (_ROW_BY_ITEM, rows),

@@ -43,7 +43,8 @@ class Claim:
         self, maths: Maths | None = None, sources: Sequence[Array] | None = None, **params: object
     ) -> Array:
         """Where the model would accept the result, given other arithmetic, sources or parameters."""
-        own = {param.name: self.params[param.name] for param in self.operation.params}
+        names = {param.name for param in self.operation.params}
+        own = {name: value for name, value in self.params.items() if name in names}
         answers = self.operation.accepted(maths or self.maths, sources or self.sources, own | params)
         return answers[self.output].rows(self.rows).contains(self.actual)
 

@@ -16,7 +16,20 @@ def _scalar_as_half(claim: Claim) -> Array:
     return claim.accepted_with(scalar=saturate(claim.operands[1], np.dtype(np.float16)))
 
 
+def _through_single(claim: Claim) -> Array | bool:
+    [a] = claim.sources
+    return a.dtype == np.float64 and claim.accepted_with(sources=[a.astype(np.float32).astype(a.dtype)])
+
+
 CPU_ALLOWANCES = [
+    Allowance(
+        name="16f-rounded-twice",
+        reason="A 64F value is rounded to 32F on its way to 16F, which can make a tie of it.",
+        operations=(mixed.CONVERT,),
+        depths=("16F",),
+        versions=("5.0", "5.1"),
+        excuses=_through_single,
+    ),
     Allowance(
         name="16f-scalar-rounded-first",
         reason="With a 16F image the scalar is rounded to 16F first.",

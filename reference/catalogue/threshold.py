@@ -17,7 +17,7 @@ from clconform.reference.params import Real
 from clconform.reference.pixels import signatures
 
 _THRESH = Real("thresh", edges=(1, 127, 0, 0.5, -1, -0.5, 254.5, 255, 32767, -32768.5, 65535, 3e9))
-_MAXVAL = Real("maxval", edges=(255, 1, 2.5, -3, 0, 300.5, 70000))
+_MAXVAL = Real("maxval", edges=(255, 1, 2.5, -3, 0, 300.5, 70000, 3e9))
 
 
 def _threshold(kind: str, above: str, otherwise: str) -> Operation:
@@ -73,6 +73,12 @@ def _threshold_overflows(claim: Claim) -> Array:
     return np.asarray((claim.params["thresh"] >= 2**31) & as_if_lowest)
 
 
+def _maxval_overflows(claim: Claim) -> Array:
+    lowest = -(2.0**31)
+    thresh = lowest if claim.params["thresh"] >= 2**31 else claim.params["thresh"]
+    return np.asarray((claim.params["maxval"] >= 2**31 - 0.5) & claim.accepted_with(maxval=lowest, thresh=thresh))
+
+
 CPU_ALLOWANCES = [
     Allowance(
         name="truncation-is-a-minimum",
@@ -95,6 +101,14 @@ CPU_ALLOWANCES = [
         depths=("8U", "16U", "16S"),
         versions=BEFORE_5_1,
         excuses=_threshold_overflows,
+    ),
+    Allowance(
+        name="maxval-overflows",
+        reason="maxval is rounded to a 32-bit integer, so one that rounds to 2^31 or more becomes the lowest.",
+        operations=tuple(each for each in OPERATIONS if _MAXVAL in each.params),
+        depths=("8U", "16U", "16S"),
+        versions=BEFORE_5_1,
+        excuses=_maxval_overflows,
     ),
     Allowance(
         name="threshold-of-nan",
