@@ -1,13 +1,14 @@
 """Tells one fault from another, by its kind and by what a case needs in order to show it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from clconform.harness.cases.case import DEFAULT_WORK_GROUP
 from clconform.harness.cases.draws import fixed_draws
 from clconform.harness.cases.factory import CaseFactory
+from clconform.harness.cases.parameters import edge
 from clconform.harness.cases.recipe import Recipe
+from clconform.harness.cases.shapes import STRIPES
 from clconform.harness.fuzz.narrowing import focus_of, is_large, narrowed
 from clconform.harness.judge.judgement import DEATHS, Judgement
 from clconform.harness.run.assignment import Assignment
@@ -21,7 +22,7 @@ from clconform.harness.run.supervisor import Supervisor
 from clconform.reports.formats.records import Fault
 from clconform.reports.gate.entries import kind_word
 
-_VALUES, _COMES_AND_GOES = "values", "comes-and-goes"
+_VALUES, _SIZE, _COMES_AND_GOES = "values", "size", "comes-and-goes"
 _PLAIN_VALUES = [("small", "small", "unrelated"), *[("unit", "small", "unrelated")] * 3]
 # Which of these one fault shows as depends on where the bytes happen to lie, and on what they held.
 _ALIKE = {
@@ -88,30 +89,29 @@ def _needs_its_values(checker: Checker, example: Counterexample) -> bool:
     if example.kind not in (Fault.WRONG_VALUE, Fault.NEVER_WRITTEN):
         return False
     factory = CaseFactory(recipe.variant, recipe.limits, fixed_draws(), "plain values")
-    others = (factory.recipe(recipe.geometry, recipe.params, ranges=ranges) for ranges in _PLAIN_VALUES)
-    operands = [recipe.variant.operands[position][0] for position in recipe.variant.inputs]
-    for other in others:
-        inputs = [own if x.is_mask else new for x, own, new in zip(operands, recipe.inputs, other.inputs, strict=True)]
-        if checker.observe(replace(recipe, inputs=inputs).case()).judgement.wrong:
-            return False
-    return True
+    params = factory.params(recipe.geometry, edge(0))
+    others = (factory.recipe(recipe.geometry, params, mask=STRIPES, ranges=ranges) for ranges in _PLAIN_VALUES)
+    return not any(checker.observe(other.case()).judgement.wrong for other in others)
 
 
 def _needs(example: Counterexample) -> str:
     recipe = example.recipe
     geometry, size = recipe.geometry, recipe.geometry[:2]
+    # The margins of a source that reads its parent are pixels like any other.
+    pairs = zip(geometry.margins, recipe.variant.operands, strict=True)
+    margins = [each for each, (operand, _) in pairs if not operand.reads_parent]
     is_stray = example.kind in (Fault.INVALID_ACCESS, Fault.OUTSIDE, Fault.CRASH)
     needed = {
         "large": is_large(recipe),
         # An access past a buffer's end shows only where that lies at the end of a page, whatever its offsets are.
-        "offsets": any(any(each._replace(to_page_end=0) if is_stray else each) for each in geometry.margins),
+        "offsets": any(any(each._replace(to_page_end=0) if is_stray else each) for each in margins),
         "in-place": geometry.alias is not None and recipe.limits.in_place != "only",
         "work-group": geometry.work_group != DEFAULT_WORK_GROUP,
     }
     if any(needed.values()):
         return "+".join(name for name, holds in needed.items() if holds)
     depends_on = recipe.variant.operation.footprint.around(*focus_of(example), size, recipe.params)
-    return _VALUES if recipe.limits.size_from(*depends_on[2:]) == size else "size"
+    return _VALUES if recipe.limits.size_from(*depends_on[2:]) == size else _SIZE
 
 
 class UsualFaults:
@@ -136,11 +136,14 @@ class UsualFaults:
             if self._symptoms.isdisjoint(shown):
                 return False
         alike = [each for each in self._unnamed if fault.kind in map(_word, each[1].faults)]
-        while alike and fault.name not in self._names:
+        # A fault that the smallest image can show may need a few pixels more with other values.
+        needs = {fault.needs, _COMES_AND_GOES, *([_VALUES] if fault.needs == _SIZE else [])}
+        same = {f"{fault.kind}:{each}" for each in needs}
+        while alike and self._names.isdisjoint(same):
             failure = alike.pop()
             self._unnamed = [each for each in self._unnamed if each is not failure]
             self._names.update(each.name for each in named_faults(checker, *failure))
-        return not self._names.isdisjoint((fault.name, f"{fault.kind}:{_COMES_AND_GOES}"))
+        return not self._names.isdisjoint(same)
 
 
 def _sort_of(recipe: Recipe, judgement: Judgement) -> object:
