@@ -141,6 +141,11 @@ class Operation:
     def _listed(self, *roles: Role) -> list[Operand]:
         return [operand for operand in self.operands if operand.role in roles]
 
+    @property
+    def untyped_operands(self) -> int:
+        """How many operands a signature says nothing of: the mask, and scratch images."""
+        return self.masked + sum(operand.role is Role.SCRATCH for operand in self.operands)
+
     def typed_operands(self, signature: Signature) -> list[tuple[Operand, PixelType]]:
         """The sources, the mask, the destinations and then any scratch images, each with its type."""
         sources, destinations = self._listed(Role.IN), self._listed(Role.OUT, Role.IN_OUT)

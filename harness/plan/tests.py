@@ -16,6 +16,7 @@ from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import Target
 from clconform.reference.footprints import Running
 from clconform.reports.errors import CannotRun
+from clconform.reports.gate.scope import matches_op
 
 BATCH_SIZE = 96
 NOTHING_SELECTED = "nothing is selected: the target has no test for these operations and types"
@@ -131,7 +132,10 @@ def _worth_of_large_cases(test: Test) -> tuple[int, ...]:
     variant = test.variant
     is_running = isinstance(variant.operation.footprint, Running)
     quickness = (not variant.dst.is_float, -variant.dst.size) if is_running else (False, 0)
-    return len(variant.operands), *quickness, _scatter(test.id)
+    signature, scratch = variant.signature, len(variant.scratch)
+    # Counting is far quicker than listing the operands of each of ten thousand variants.
+    images = len(signature.sources) + len(signature.destinations) + variant.operation.untyped_operands + scratch
+    return images, *quickness, _scatter(test.id)
 
 
 def _representatives(tests: list[Test], per_family: bool) -> list[Test]:
@@ -148,14 +152,25 @@ def _representatives(tests: list[Test], per_family: bool) -> list[Test]:
     return each_family if per_family else best_of(each_family, by_family=False)
 
 
+def _bearing_on_selection(subjects: Sequence[Subject], settings: Settings) -> list[Subject]:
+    """The selected subjects, and those that compete with them for being a representative."""
+
+    def group(subject: Subject) -> object:
+        return (settings.profile == "quick" and subject.batch_key) or subject.operation.family
+
+    wanted = {group(each) for each in subjects if not settings.ops or matches_op(each.operation.name, settings.ops)}
+    return [each for each in subjects if group(each) in wanted]
+
+
 def _library_tests(target: Target, settings: Settings) -> list[Test]:
     examples, qualify = settings.drawn_cases(True), settings.profile == "qualify"
-    matrices = [(subject.operation.name, _matrix(subject, examples)) for subject in target.subjects]
+    subjects = _bearing_on_selection(target.subjects, settings)
+    matrices = [(subject.operation.name, _matrix(subject, examples)) for subject in subjects]
     everything = [test for _, matrix in matrices for tests in matrix.values() for test in tests]
     deep = set(_representatives(everything, per_family=settings.profile != "quick"))
     tests = [t for each in matrices if each[1] for t in _sample(*each)] if settings.samples(True) else list(everything)
     # Optional types are planned apart, so that adding one changes no other test.
-    optional = [test for subject in target.subjects for test in _optional_tests(subject, examples)]
+    optional = [test for subject in subjects for test in _optional_tests(subject, examples)]
     tests += [test for test in optional if test.variant.src.channels == 1 or not settings.samples(True)]
     everything, chosen = everything + optional, set(tests)
     for test in everything:
