@@ -35,7 +35,7 @@ CPU_ALLOWANCES = [
         reason="With a 16F image the scalar is rounded to 16F first.",
         operations=scalar_forms(_COMPUTING),
         depths=("16F",),
-        versions=("5.0", "5.1"),
+        versions=("5.1",),
         excuses=_scalar_as_half,
     ),
 ]
