@@ -28,11 +28,11 @@ from clconform.reports.errors import CannotRun
 
 if TYPE_CHECKING:
     from clconform.harness.properties.cases import cases
-    from clconform.harness.properties.device import Device
+    from clconform.harness.properties.device import CaseRunner
     from clconform.harness.properties.images import images
 
 # These bring in Hypothesis or pytest, which take long to import, so each is loaded when it is first used.
-_LOADED_LATE = {"cases": "cases", "images": "images", "Device": "device"}
+_LOADED_LATE = {"cases": "cases", "images": "images", "CaseRunner": "device"}
 
 
 def __getattr__(name: str) -> object:
@@ -56,8 +56,8 @@ __all__ = [
     "Buffer",
     "CannotRun",
     "Case",
+    "CaseRunner",
     "Choice",
-    "Device",
     "Image",
     "Int",
     "Interval",

@@ -11,7 +11,7 @@ from clconform.reference.depths import Array
 _BAND_ELEMENTS = 2**17
 
 
-class Selection(NamedTuple):
+class SelectedPixels(NamedTuple):
     """The pixels of one band that a mask selects."""
 
     pixels: Array  # of shape (count, channels), in the order of rows
@@ -22,13 +22,13 @@ class Selection(NamedTuple):
         return self.start + (number if self.within is None else int(self.within[number]))
 
 
-def selections(image: Array, mask: Array | None) -> Iterator[Selection]:
+def selections(image: Array, mask: Array | None) -> Iterator[SelectedPixels]:
     rows, cols, channels = image.shape
     height = max(_BAND_ELEMENTS // (cols * channels), 1)
     for top in range(0, rows, height):
         pixels = image[top : top + height].reshape(-1, channels)
         within = None if mask is None else np.flatnonzero(mask[top : top + height] != 0)
-        yield Selection(pixels if within is None else pixels.take(within, axis=0), top * cols, within)
+        yield SelectedPixels(pixels if within is None else pixels.take(within, axis=0), top * cols, within)
 
 
 def grain(values: Array, at_most: float) -> float:

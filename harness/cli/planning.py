@@ -14,7 +14,7 @@ from clconform.harness.run.worker import Worker
 from clconform.harness.signatures.binding import Checked
 from clconform.harness.signatures.display import describe_mappings
 from clconform.harness.signatures.files import read_checked, require_valid
-from clconform.harness.signatures.survey import Survey
+from clconform.harness.signatures.mapper import KernelMapper
 from clconform.reference.operands import Size
 from clconform.reports.errors import CannotRun, unknown
 from clconform.reports.formats.records import Profile
@@ -107,14 +107,14 @@ def map_kernels(worker: Worker, devices: Sequence[Found]) -> list[str]:
     assert settings.kernel_file
     load_target(settings)  # a mistake in the user's Python shows before anything is built
     checked = Checked(settings.kernel_file, settings.kernel_source, settings.reference_source)
-    survey = Survey(checked, devices, worker.session, settings.timeout)
-    survey.run(settings.ops, settings.types)
-    if survey.questions and not survey.mappings:
-        raise CannotRun(printable("\n".join(survey.questions.values())))
-    for text in (*describe_mappings(survey.mappings), *survey.questions.values()):
+    mapper = KernelMapper(checked, devices, worker.session, settings.timeout)
+    mapper.run(settings.ops, settings.types)
+    if mapper.questions and not mapper.mappings:
+        raise CannotRun(printable("\n".join(mapper.questions.values())))
+    for text in (*describe_mappings(mapper.mappings), *mapper.questions.values()):
         print(printable(text), flush=True)
-    settings.kernel_file.mappings = survey.mappings
-    return list(survey.questions)
+    settings.kernel_file.mappings = mapper.mappings
+    return list(mapper.questions)
 
 
 def planned_tests(settings: Settings) -> list[Test]:

@@ -20,7 +20,7 @@ class PackedImage(NamedTuple):
     dtype: str  # as NumPy writes it
 
 
-class Call(NamedTuple):
+class HostCall(NamedTuple):
     """One case."""
 
     sources: list[PackedImage]
@@ -29,7 +29,7 @@ class Call(NamedTuple):
     params: dict[str, object]
 
 
-class Outcome(NamedTuple):
+class HostOutcome(NamedTuple):
     kernels: list[str]  # those that were launched on the device under test
     findings: Findings
     error: str = ""  # the function's own; no later call is made

@@ -13,7 +13,7 @@ from clconform.harness.devices.child import START_LIMIT, AllocationFailed, Child
 from clconform.harness.devices.output import Declined, Output
 from clconform.harness.devices.process import Process, TooLarge, library_environment, open_device
 from clconform.harness.devices.protocol import Refusal, Region
-from clconform.harness.host.protocol import Call, Identity, Outcome, PackedImage
+from clconform.harness.host.protocol import HostCall, HostOutcome, Identity, PackedImage
 from clconform.harness.oracles.blame import with_input
 from clconform.reports.errors import CannotRun
 
@@ -31,13 +31,13 @@ class HostProcess(Process):
         return open_device(_SERVICE, self._found, library_environment(self._found))
 
 
-def _as_call(case: Case, regions: list[Region]) -> Call:
+def _as_call(case: Case, regions: list[Region]) -> HostCall:
     def packed(image: Image) -> PackedImage:
         shape = image.rows, image.cols, image.type.channels
         return PackedImage(regions[image.buffer.number][0], shape, image.type.dtype.str)
 
     sources = [packed(case.images[position]) for position in case.variant.model_inputs]
-    return Call(
+    return HostCall(
         sources, packed(case.mask) if case.mask else None, list(map(packed, case.destinations)), dict(case.params)
     )
 
@@ -69,7 +69,7 @@ class HostRunner:
             return not outcome.error
         return False
 
-    def _call(self, cases: Sequence[Case], timeout: float) -> tuple[list[Outcome], list[list[Region]]]:
+    def _call(self, cases: Sequence[Case], timeout: float) -> tuple[list[HostOutcome], list[list[Region]]]:
         child = self.process.start()
         layout = self.process.arena.pack([[buffer.data for buffer in case.buffers] for case in cases])
         limits = [timeout * max(1, case.size / _USUAL_BYTES) + _COMPILE_SECONDS for case in cases]
@@ -81,7 +81,7 @@ class HostRunner:
         except AllocationFailed as failure:
             raise TooLarge(f"there is no room for the case: {failure.detail}") from None
 
-    def _declined(self, outcome: Outcome) -> Declined | None:
+    def _declined(self, outcome: HostOutcome) -> Declined | None:
         if any(re.fullmatch(self.kernel, name) for name in outcome.kernels):
             return None
         others = ", ".join(sorted(set(outcome.kernels)))

@@ -11,7 +11,7 @@ from clconform.harness.devices.oclgrind import read_findings
 from clconform.harness.devices.protocol import Refusal
 from clconform.harness.devices.serve import SharedMemory, serve, take_printed
 from clconform.harness.devices.watching import Watcher, only_device
-from clconform.harness.host.protocol import Call, Identity, Outcome, PackedImage
+from clconform.harness.host.protocol import HostCall, HostOutcome, Identity, PackedImage
 from clconform.harness.host.subject import HostFunction
 from clconform.harness.oracles.returned import as_images
 from clconform.harness.plan.target import subjects_in_file
@@ -48,14 +48,14 @@ class HostService:
         except CannotRun as error:
             raise Refusal("usage", str(error)) from None
 
-    def run(self, identity: Identity, calls: list[Call]) -> list[Outcome]:
-        subject, outcomes = _find(identity), list[Outcome]()
+    def run(self, identity: Identity, calls: list[HostCall]) -> list[HostOutcome]:
+        subject, outcomes = _find(identity), list[HostOutcome]()
         for call in calls:
             take_printed()
             self._watcher.launches.clear()
             error = self._attempt(subject, call)
             kernels = [each.name for each in self._watcher.launches if each.device == self._device]
-            outcomes.append(Outcome(kernels, read_findings(take_printed()), error))
+            outcomes.append(HostOutcome(kernels, read_findings(take_printed()), error))
             if error:
                 break
             if not kernels:
@@ -76,7 +76,7 @@ class HostService:
     def _view(self, image: PackedImage) -> Array:
         return np.ndarray(image.shape, image.dtype, self._shared.view(), image.start)
 
-    def _attempt(self, subject: HostFunction, call: Call) -> str:
+    def _attempt(self, subject: HostFunction, call: HostCall) -> str:
         """Returns what went wrong in the user's code, if anything did."""
         try:
             self._call(subject, call)
@@ -84,7 +84,7 @@ class HostService:
             return str(error)
         return ""
 
-    def _call(self, subject: HostFunction, call: Call) -> None:
+    def _call(self, subject: HostFunction, call: HostCall) -> None:
         # It gets copies, since it may keep them for longer than the shared memory holds this case.
         inputs = [*call.sources, *filter(None, [call.mask])]
         given = [self._view(image).copy() for image in inputs]

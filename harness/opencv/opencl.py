@@ -28,7 +28,7 @@ def attach(library: str, bundled: bool, index: int) -> None:
         raise Refusal("usage", f"OpenCV chose another device: {context.devices[0].name}")
 
 
-class Watcher(watching.Watcher):
+class BuildWatcher(watching.Watcher):
     """Sees OpenCV's builds as well as its launches. OpenCV hides the failure of either by falling back to the CPU."""
 
     def __init__(self) -> None:

@@ -102,10 +102,10 @@ class OpenCVService:
                 np.copyto(views[name], pixels.reshape(images[name].shape)[:, : views[name].shape[1]], casting="no")
 
     def open(self, library: str, bundled: bool, index: int) -> None:
-        from clconform.harness.opencv.opencl import Watcher, attach
+        from clconform.harness.opencv.opencl import BuildWatcher, attach
 
         attach(library, bundled, index)
-        self._watcher = Watcher()
+        self._watcher = BuildWatcher()
 
     def on_device(self, calls: list[Call]) -> list[tuple[Outcome, Findings]]:
         """Returns each call's outcome and what Oclgrind reported during it."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pytest
 
-from clconform.harness.properties.device import Device
+from clconform.harness.properties.device import CaseRunner
 from clconform.harness.run.assignment import Origin
 from clconform.harness.run.environment import Environment
 from clconform.harness.run.worker import Worker
@@ -29,12 +29,12 @@ class DeviceFixture:
         metafunc.parametrize(_NAME, devices, indirect=True, scope="session")
 
     @pytest.fixture(scope="session", name=_NAME)
-    def device(self, request: pytest.FixtureRequest) -> Device:
+    def device(self, request: pytest.FixtureRequest) -> CaseRunner:
         found = request.param
         if isinstance(found, CannotRun):
             pytest.fail(f"clconform: {found}", pytrace=False)
         devices = self._environment().devices
-        return Device(found.record, lambda test: self._worker.assign(test, found, Origin("pytest"), None, devices))
+        return CaseRunner(found.record, lambda test: self._worker.assign(test, found, Origin("pytest"), None, devices))
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         if (

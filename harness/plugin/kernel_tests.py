@@ -15,7 +15,7 @@ from clconform.harness.plugin.suite import Wanted, placeholder
 from clconform.harness.run.worker import Worker
 from clconform.harness.signatures.binding import bindings_of
 from clconform.harness.signatures.files import read_checked, require_valid
-from clconform.harness.signatures.survey import Survey
+from clconform.harness.signatures.mapper import KernelMapper
 from clconform.harness.user_modules import function_file, load_function
 from clconform.reference.operands import Size
 from clconform.reports.formats.saved_case import KernelFile
@@ -102,9 +102,9 @@ def kernel_tests(
             spec.against = str(folder / against)
             function = load_function(spec.against) if function_file(spec.against) else None
         require_valid(spec, ops)
-        survey = Survey(read_checked(spec), devices, worker.session, worker.settings.timeout)
-        survey.run(ops, labels)
-        spec.mappings = survey.mappings
-        return bindings_of(survey.checked, function), survey.questions
+        mapper = KernelMapper(read_checked(spec), devices, worker.session, worker.settings.timeout)
+        mapper.run(ops, labels)
+        spec.mappings = mapper.mappings
+        return bindings_of(mapper.checked, function), mapper.questions
 
     return placeholder(Wanted([], find=find))

@@ -36,7 +36,7 @@ class _AnyValues(Oracle):
         return [Expectation(list) for _ in cases]
 
 
-class Device:
+class CaseRunner:
     def __init__(self, record: records.Device, assign: Callable[[Test], Assignment]) -> None:
         self.record, self._assign = record, assign
         self._checkers: dict[tuple[Subject, Variant], tuple[Checker, Checker | None]] = {}

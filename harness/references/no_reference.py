@@ -23,7 +23,7 @@ from clconform.harness.references.causes import Influence, influences
 from clconform.harness.references.habits import Habits
 from clconform.harness.references.peer import Peer
 from clconform.harness.references.rounding import Rounding, beyond
-from clconform.harness.references.trial import Trial, refusal_by_size, run_trials, selected
+from clconform.harness.references.unjudged import UnjudgedRun, refusal_by_size, run_unjudged, selected
 from clconform.reference.accuracy.accepted import Accepted, limits
 from clconform.reference.accuracy.rounding import bits
 from clconform.reference.depths import Array
@@ -92,8 +92,8 @@ class SelfOracle(Oracle):
         invocation = self._runner.invocation(case)
         return invocation and [launch.local_size for launch in invocation.launches]
 
-    def _run(self, cases: Sequence[Case]) -> list[Trial]:
-        return run_trials(self._runner, cases, self._hurried_timeout if self._hung else self._timeout)
+    def _run(self, cases: Sequence[Case]) -> list[UnjudgedRun]:
+        return run_unjudged(self._runner, cases, self._hurried_timeout if self._hung else self._timeout)
 
     def expect(self, cases: Sequence[Case]) -> list[Expectation]:
         plain = [self._plain(case) for case in cases]
@@ -103,7 +103,7 @@ class SelfOracle(Oracle):
                 self._work_groups_differed = self._local_sizes(case) != self._local_sizes(other)
         running = plain
         try:
-            plain_trials = self._run(plain)
+            plain_runs = self._run(plain)
             running = [one or other for one, other in zip(alike, plain, strict=True)]
             others = iter(self._run([each for each in alike if each]))
         except (Died, TooLarge) as error:
@@ -111,9 +111,9 @@ class SelfOracle(Oracle):
             if isinstance(error, Died) and not error.resources:
                 self.death, self._hung = self.death or error, self._hung or error.status == "timeout"
             return [self._anything(each) for each in running]
-        alike_trials = [next(others) if each else trial for each, trial in zip(alike, plain_trials, strict=True)]
-        peer_trials = self._peer.run(plain) if self._peer else [None] * len(cases)
-        return list(map(self._expectation, plain_trials, alike_trials, peer_trials))
+        alike_runs = [next(others) if each else run for each, run in zip(alike, plain_runs, strict=True)]
+        peer_runs = self._peer.run(plain) if self._peer else [None] * len(cases)
+        return list(map(self._expectation, plain_runs, alike_runs, peer_runs))
 
     def _anything(self, case: Case) -> Expectation:
         """Has this case run in place of the one that was asked about, for the sake of a fault that is not in pixels."""
@@ -122,7 +122,7 @@ class SelfOracle(Oracle):
         expectation.instead = case
         return expectation
 
-    def _expectation(self, plain: Trial, alike: Trial, peer: Trial | None) -> Expectation:
+    def _expectation(self, plain: UnjudgedRun, alike: UnjudgedRun, peer: UnjudgedRun | None) -> Expectation:
         if faulty := next((each for each in (alike, plain) if each.faults or each.declined), None):
             return self._anything(faulty.case)
         # The case is expected to give the other run's values wherever rounding cannot explain a difference.
@@ -139,7 +139,7 @@ class SelfOracle(Oracle):
 
         return banded([*answers, *skipped], plain.case.row_period, self._maths, accept)
 
-    def _unlike_peer(self, own: Trial, theirs: Trial) -> list[Array | None]:
+    def _unlike_peer(self, own: UnjudgedRun, theirs: UnjudgedRun) -> list[Array | None]:
         assert self._peer
         topic = f"from those on {self._peer.name}"
         return self._rounding.unexplained(own.images, theirs, topic, self._peer.with_nudged_constants)
@@ -158,12 +158,12 @@ class SelfOracle(Oracle):
         [first], plain = self._run([case]), self._plain(case)
 
         def differs(other: Case) -> bool:
-            [trial] = self._run([other])
-            if first.declined or trial.declined:
+            [run] = self._run([other])
+            if first.declined or run.declined:
                 return False
             if not _same_layout(case, other):
-                return _any(self._rounding.unexplained(first.images, trial))
-            pairs = zip(first.images, trial.images, strict=True)
+                return _any(self._rounding.unexplained(first.images, run))
+            pairs = zip(first.images, run.images, strict=True)
             return any((beyond(self._rounding.between_repeats(case, x), x, y) & selected(case)).any() for x, y in pairs)
 
         if found := influences(case, self._runner.limits, self._any_work_group, differs):

@@ -20,7 +20,7 @@ from clconform.harness.judge.describe import describe_fault
 from clconform.harness.oracles.expectation import Expectation
 from clconform.harness.oracles.reference import Reference
 from clconform.harness.oracles.tolerance import Tolerance
-from clconform.harness.references.trial import Trial, refusal_by_size, run_trials, selected
+from clconform.harness.references.unjudged import UnjudgedRun, refusal_by_size, run_unjudged, selected
 from clconform.reference.accuracy.rounding import bits
 from clconform.reference.depths import Array
 from clconform.reference.operation import Maths
@@ -80,20 +80,20 @@ class KernelOracle(Reference):
     def expect(self, cases: Sequence[Case]) -> list[Expectation]:
         first = self._run([self._plain(case, FILL) for case in cases])
         # A second run with other bytes in the destinations shows an answer that is no answer.
-        doubted = [trial for trial in first if trial.case.size <= _ALWAYS_TWICE or trial.may_have_skipped()]
-        second = self._run([self._plain(trial.case, _OTHER_FILL) for trial in doubted])
+        doubted = [run for run in first if run.case.size <= _ALWAYS_TWICE or run.may_have_skipped()]
+        second = self._run([self._plain(run.case, _OTHER_FILL) for run in doubted])
         for one, other in zip(doubted, second, strict=True):
             self._require_steady(one, other)
-        return [self.expectation(trial.images, trial.case.row_period) for trial in first]
+        return [self.expectation(run.images, run.case.row_period) for run in first]
 
     def _plain(self, case: Case, fill: int) -> Case:
         return plainly_stored(
             replace(case, variant=self._variant, work_group=DEFAULT_WORK_GROUP), self._runner.limits, fill
         )
 
-    def _run(self, cases: Sequence[Case]) -> list[Trial]:
+    def _run(self, cases: Sequence[Case]) -> list[UnjudgedRun]:
         try:
-            trials = run_trials(self._runner, cases, self._timeout)
+            runs = run_unjudged(self._runner, cases, self._timeout)
         except Unsupported as reason:
             raise Unsupported(f"{self._what} cannot run: {reason}") from None
         except Died as death:
@@ -102,15 +102,15 @@ class KernelOracle(Reference):
             for case in cases if death.index is None else ():
                 self._run([case])
             raise self._fault(f"{death.status}: {death.detail}", cases[death.index or 0]) from None
-        for trial in trials:
-            if trial.declined:
-                raise self._fault(trial.declined, trial.case)
-            for kind, place in trial.faults.items():
-                text = describe_fault(trial.case, Expectation(list), kind, place, {"": None}, "")
-                raise self._fault(f"{kind}\n{text}", trial.case)
-        return trials
+        for run in runs:
+            if run.declined:
+                raise self._fault(run.declined, run.case)
+            for kind, place in run.faults.items():
+                text = describe_fault(run.case, Expectation(list), kind, place, {"": None}, "")
+                raise self._fault(f"{kind}\n{text}", run.case)
+        return runs
 
-    def _require_steady(self, one: Trial, other: Trial) -> None:
+    def _require_steady(self, one: UnjudgedRun, other: UnjudgedRun) -> None:
         for image, first, second in zip(one.case.destinations, one.images, other.images, strict=True):
             if np.array_equal(bits(first), bits(second)):
                 continue

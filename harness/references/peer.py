@@ -15,7 +15,7 @@ from clconform.harness.devices.child import Died
 from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.process import BuildFailed, TooLarge
 from clconform.harness.references.nudges import CONSTANT_NUDGES, nudged_program
-from clconform.harness.references.trial import Trial, run_trials
+from clconform.harness.references.unjudged import UnjudgedRun, run_unjudged
 
 _COMPARED_BYTES = 2**17  # a larger case is not run on both devices
 
@@ -36,20 +36,20 @@ class Peer:
         except (Unsupported, BuildFailed, Died):
             self.note = f"not compared with {self.name}, where the kernel does not run"
 
-    def run(self, cases: Sequence[Case]) -> list[Trial | None]:
+    def run(self, cases: Sequence[Case]) -> list[UnjudgedRun | None]:
         """None for each case that has no sound answer there."""
-        small, trials = [case for case in cases if case.size <= _COMPARED_BYTES], list[Trial]()
+        small, runs = [case for case in cases if case.size <= _COMPARED_BYTES], list[UnjudgedRun]()
         try:
-            trials = run_trials(self._runner, small, self._timeout) if self._runner else []
+            runs = run_unjudged(self._runner, small, self._timeout) if self._runner else []
         except (Died, TooLarge, Unsupported):
             self._runner, self.note = None, f"some cases were not compared with {self.name}, where the kernel failed"
-        sound = {trial.case: trial for trial in trials if not (trial.faults or trial.declined)}
+        sound = {run.case: run for run in runs if not (run.faults or run.declined)}
         self.compared |= bool(sound)
         return [sound.get(case) for case in cases]
 
-    def with_nudged_constants(self, case: Case) -> list[Trial]:
+    def with_nudged_constants(self, case: Case) -> list[UnjudgedRun]:
         """On the device under test. Two devices round differently inside a formula too, where no input reaches."""
-        return [trial for runner in self._nudged_runners for trial in run_trials(runner, [case], self._timeout)]
+        return [run for runner in self._nudged_runners for run in run_unjudged(runner, [case], self._timeout)]
 
     @cached_property
     def _nudged_runners(self) -> list[Runner]:

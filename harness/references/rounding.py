@@ -14,7 +14,7 @@ from clconform.harness.oracles.reference import largest_finite
 from clconform.harness.oracles.tolerance import Tolerance
 from clconform.harness.references.habits import Habits
 from clconform.harness.references.nudges import nudged_cases
-from clconform.harness.references.trial import Trial, selected
+from clconform.harness.references.unjudged import UnjudgedRun, selected
 from clconform.reference.accuracy.rounding import bits
 from clconform.reference.depths import Array
 
@@ -29,7 +29,7 @@ class Rounding:
     habits: Habits
     stated: Tolerance | None  # the user's, which takes the place of all that is worked out here
     flushes: bool  # a device in play may take single-precision denormals for zero
-    run: Callable[[Sequence[Case]], list[Trial]]
+    run: Callable[[Sequence[Case]], list[UnjudgedRun]]
     explained: dict[str, float] = field(default_factory=dict)  # the largest difference so far, by what was compared
 
     def between_repeats(self, case: Case, answer: Array) -> Tolerance:
@@ -40,9 +40,9 @@ class Rounding:
     def unexplained(
         self,
         images: Sequence[Array],
-        other: Trial,
+        other: UnjudgedRun,
         topic: str = "",
-        with_nudged_constants: Callable[[Case], list[Trial]] | None = None,
+        with_nudged_constants: Callable[[Case], list[UnjudgedRun]] | None = None,
     ) -> list[Array | None]:
         """For each destination, where it differs by more than rounding can explain; None if nowhere."""
         case, found = other.case, list[Array | None]()
@@ -85,10 +85,10 @@ class Rounding:
         return Tolerance(min(relative * scale, float(np.finfo(np.float64).max)))
 
 
-def _farthest(number: int, run: Callable[[], list[Trial]]) -> Array | float:
-    """How far each element of a destination moves from the first of some trials to any other."""
+def _farthest(number: int, run: Callable[[], list[UnjudgedRun]]) -> Array | float:
+    """How far each element of a destination moves from the first of some runs to any other."""
     with suppress(Died):
-        first, *others = (trial.images[number] for trial in run() if not trial.declined)
+        first, *others = (each.images[number] for each in run() if not each.declined)
         return reduce(np.maximum, (distance(first, each) for each in others), np.zeros(first.shape))
     return 0.0
 

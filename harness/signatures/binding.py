@@ -19,7 +19,7 @@ from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.protocol import Local
 from clconform.harness.oracles.tolerance import Tolerance
 from clconform.harness.signatures.declarations import Declarations, kind_of
-from clconform.harness.signatures.launching import Launcher, image_positions, shape_for
+from clconform.harness.signatures.launching import MappedLauncher, image_positions, shape_for
 from clconform.harness.signatures.meanings import Grid, parse_grid, parse_meaning
 from clconform.harness.signatures.narrowing import declared
 from clconform.harness.signatures.operations import catalogue_operation, element_type, least_size, own_operation
@@ -104,7 +104,7 @@ class MappedBinding(Binding):
                         raise CannotRun(f"`{each.name}` has too few lanes to hold {param.name} for {variant.src}")
                     held_in[param.name] = type.dtype
                     uniform |= isinstance(param, PerChannel) and type.lanes == 1 and each.kind == "value"
-        launcher = Launcher(arguments, types, variant, _grid(self.mapping, variant), self.mapping.local_size)
+        launcher = MappedLauncher(arguments, types, variant, _grid(self.mapping, variant), self.mapping.local_size)
         limits = replace(self.limits(variant), param_types=held_in, same_in_every_channel=uniform)
 
         def launch(case: Case) -> Launch:
@@ -187,7 +187,7 @@ def bind(checked: Checked, mapping: KernelMapping, operation: Operation | None =
     def launch(case: Case) -> Launch:
         arguments = _arguments(mapping, case.variant)
         types = [element_type(each, parse_meaning(each.meaning)) for each in arguments]
-        return Launcher(arguments, types, case.variant, _grid(mapping, case.variant), mapping.local_size)(case)
+        return MappedLauncher(arguments, types, case.variant, _grid(mapping, case.variant), mapping.local_size)(case)
 
     if operation is None and mapping.op:
         operation = catalogue_operation(spec, mapping)

@@ -56,7 +56,7 @@ def _comes_last(name: str) -> bool:
     return like_a_mask(name) or like_a_table(name)
 
 
-class Launcher:
+class MappedLauncher:
     """`types` has the type of each argument, or of what it points to."""
 
     def __init__(

@@ -14,10 +14,10 @@ from clconform.harness.signatures import names
 from clconform.harness.signatures.binding import bind
 from clconform.harness.signatures.display import mapping_lines
 from clconform.harness.signatures.guesses import Guesses, guess
+from clconform.harness.signatures.mapping_check import MappingCheck, Problem, Symptom
 from clconform.harness.signatures.meanings import IMAGE_ROLES, Meaning, parse_grid, parse_meaning
 from clconform.harness.signatures.memory_guesses import may_be_planar, own_roles
 from clconform.harness.signatures.reading import Reading, ask
-from clconform.harness.signatures.trial import Problem, Symptom, Trial
 from clconform.harness.signatures.value_guesses import assumed_values
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.saved_case import KernelMapping
@@ -60,7 +60,7 @@ def _fitted(mapping: KernelMapping, fit: str) -> KernelMapping:
     return structs.replace(mapping, grid=str(parse_grid(mapping.grid)._replace(fit=fit)))
 
 
-class Search:
+class MappingSearch:
     """`safe_session` gives a CPU or a simulator, where a wrong guess harms nothing. It raises Unsupported for none."""
 
     def __init__(self, reading: Reading, safe_session: Callable[[], DeviceSession], timeout: float) -> None:
@@ -85,11 +85,11 @@ class Search:
                 ask([heading, *mapping_lines(mapping), self._confirmation(_fitted(mapping, "exact"), [""])])
             return _fitted(mapping, reading.grid.fit)
 
-    def _trial(self, mapping: KernelMapping, fit: str = "") -> Trial:
+    def _trial(self, mapping: KernelMapping, fit: str = "") -> MappingCheck:
         reading, fit = self._reading, fit or ("rounded" if mapping.local_size else "exact")
         operation = reading.variant.operation if reading.variant and reading.is_reference else None
         binding = bind(reading.checked, _fitted(mapping, fit), operation)
-        return Trial(binding, binding.variants()[0], self._session(), self._timeout)
+        return MappingCheck(binding, binding.variants()[0], self._session(), self._timeout)
 
     def _written(self, guesses: Guesses) -> set[str]:
         try:
@@ -135,7 +135,7 @@ class Search:
             self._crashes += _MOST_CRASHES if death.status == "timeout" else 1
             return Attempt(mapping, [Problem(Symptom.DIED)])
 
-    def _layout_problems(self, trial: Trial, meanings: dict[str, Meaning]) -> Iterator[Problem]:
+    def _layout_problems(self, trial: MappingCheck, meanings: dict[str, Meaning]) -> Iterator[Problem]:
         """A buffer can be misread in ways that lead to no stray access. Each way has an experiment."""
         reading, asked = self._reading, {name for each in meanings.values() for name in each.names}
         inputs = [name for name, each in meanings.items() if each.role in ("source", "mask")]

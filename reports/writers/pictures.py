@@ -29,7 +29,7 @@ _NOT_FINITE_COLOUR = (255, 170, 0)
 _OPAQUE, _FADED = 255, 70
 
 
-class Picture(NamedTuple):
+class Figure(NamedTuple):
     title: str
     uri: str
     value: str  # of the first damaged pixel
@@ -43,7 +43,7 @@ class Pictures(NamedTuple):
     cols: range
     first: tuple[int, int]
     cropped: bool
-    panels: list[Picture]
+    panels: list[Figure]
     legend: list[tuple[str, str]]
 
 
@@ -105,9 +105,9 @@ def _draw(damage: Damage) -> Pictures:
     scale = _scale(np.concatenate([expected[matters], actual[matters]]))
     at = rows.index(first[0]), cols.index(first[1])
     panels = [
-        Picture("Expected", _png_uri(_colours(expected, scale), opacity), _pixel_text(expected[at])),
-        Picture("Actual", _png_uri(_colours(actual, scale), opacity), _pixel_text(actual[at])),
-        Picture("Difference", _png_uri(_MARK_COLOURS[marks], np.where(shown, _OPAQUE, 0)), LEGEND[marks[at]][0]),
+        Figure("Expected", _png_uri(_colours(expected, scale), opacity), _pixel_text(expected[at])),
+        Figure("Actual", _png_uri(_colours(actual, scale), opacity), _pixel_text(actual[at])),
+        Figure("Difference", _png_uri(_MARK_COLOURS[marks], np.where(shown, _OPAQUE, 0)), LEGEND[marks[at]][0]),
     ]
     cropped = not (0 in rows and view.rows - 1 in rows and 0 in cols and view.cols - 1 in cols)
     legend = [entry for mark, entry in LEGEND.items() if mark in marks[shown]]

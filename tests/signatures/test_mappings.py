@@ -12,7 +12,7 @@ from clconform.harness.plan.settings import Settings
 from clconform.harness.run.worker import Worker
 from clconform.harness.signatures.display import describe_mappings
 from clconform.harness.signatures.files import read_checked
-from clconform.harness.signatures.survey import Survey
+from clconform.harness.signatures.mapper import KernelMapper
 from clconform.reports.formats.saved_case import KernelFile
 
 KERNELS = str(Path(__file__).with_name("kernels.cl"))
@@ -20,13 +20,13 @@ FLOATS = "in=source:32FC1:0..1 out=destination:32FC1"
 
 
 @pytest.fixture(scope="module")
-def survey():
+def mapper():
     devices = discovery.select([DEVICE])
     with closing(Worker(Settings())) as worker:
 
         def run(entry, args="", type=None, op=None, **options):
             spec = KernelFile(path=KERNELS, entry=entry, args=dict(x.split("=", 1) for x in args.split()), **options)
-            made = Survey(read_checked(spec), devices, worker.session, timeout=20)
+            made = KernelMapper(read_checked(spec), devices, worker.session, timeout=20)
             made.run([op] if op else [], [type] if type else [])
             return " ".join(describe_mappings(made.mappings)).split(), "\n".join(made.questions.values())
 
@@ -64,8 +64,8 @@ def survey():
         ("no_size", {"op": "multiply_scalar"}, "gain=scalar out.cols*out.rows:exact"),
     ],
 )
-def test_a_mapping_is_read_from_the_kernel(survey, entry, options, expected):
-    words, question = survey(entry, **options)
+def test_a_mapping_is_read_from_the_kernel(mapper, entry, options, expected):
+    words, question = mapper(entry, **options)
     assert not question
     assert set(expected.split()) <= set(words), words
 
@@ -87,11 +87,11 @@ def test_a_mapping_is_read_from_the_kernel(survey, entry, options, expected):
         ("tiled", "--local-size X,Y", {"args": "tile=local[64]", "local_size": [8, 8]}, "cols,rows:rounded 8,8"),
     ],
 )
-def test_a_doubt_is_a_question_which_an_option_answers(survey, entry, asked, answer, expected):
-    words, question = survey(entry)
+def test_a_doubt_is_a_question_which_an_option_answers(mapper, entry, asked, answer, expected):
+    words, question = mapper(entry)
     assert not words
     assert asked in question
-    words, question = survey(entry, **answer)
+    words, question = mapper(entry, **answer)
     assert not question
     assert set(expected.split()) <= set(words), words
 
@@ -118,17 +118,17 @@ def test_a_doubt_is_a_question_which_an_option_answers(survey, entry, asked, ans
         ("no_size", {"op": "multiply_scalar", "type": "8UC4"}, "Choose another --type"),
     ],
 )
-def test_what_cannot_be_right_is_refused(survey, entry, options, said):
-    words, question = survey(entry, **options)
+def test_what_cannot_be_right_is_refused(mapper, entry, options, said):
+    words, question = mapper(entry, **options)
     assert not words
     assert said in question
 
 
-def test_with_no_cpu_driver_nothing_is_tried_and_the_mapping_must_be_stated(survey, monkeypatch):
-    monkeypatch.setattr(Survey, "_cpu", None)
+def test_with_no_cpu_driver_nothing_is_tried_and_the_mapping_must_be_stated(mapper, monkeypatch):
+    monkeypatch.setattr(KernelMapper, "_cpu", None)
     monkeypatch.setattr(OpenCLProcess, "run", lambda *arguments: pytest.fail("a guess was launched"))
-    words, question = survey("flat")
+    words, question = mapper("flat")
     assert not words
     assert "--arg src=source:8UC1 --arg dst=destination:8UC1 --grid 'cols*rows:exact'" in question
-    words, question = survey("flat", "src=source:8UC1 dst=destination:8UC1", grid="cols*rows:exact")
+    words, question = mapper("flat", "src=source:8UC1 dst=destination:8UC1", grid="cols*rows:exact")
     assert "cols*rows:exact" in words

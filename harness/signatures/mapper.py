@@ -32,7 +32,7 @@ from clconform.harness.signatures.programs import (
     signature_named,
 )
 from clconform.harness.signatures.reading import Reading
-from clconform.harness.signatures.search import Search
+from clconform.harness.signatures.search import MappingSearch
 from clconform.harness.signatures.standard import follows_convention, standard_arguments
 from clconform.harness.signatures.value_guesses import assumed_values
 from clconform.reference.catalogue import CATALOGUE
@@ -50,7 +50,7 @@ class _Build(NamedTuple):
 
 
 @dataclass
-class Survey:
+class KernelMapper:
     """`devices` are those to test, and `session_on` opens one."""
 
     checked: Checked
@@ -138,7 +138,7 @@ class Survey:
 
     def _search(self, reading: Reading) -> KernelMapping:
         try:
-            return Search(reading, self._safe_session, self.timeout).mapping()
+            return MappingSearch(reading, self._safe_session, self.timeout).mapping()
         except CannotRun as question:
             raise CannotRun(
                 f"for its reference {reading.blank.entry}: " * reading.is_reference + str(question)

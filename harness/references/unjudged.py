@@ -17,7 +17,7 @@ from clconform.reference.depths import Array
 from clconform.reports.formats.records import Device, Fault
 
 
-class Trial(NamedTuple):
+class UnjudgedRun(NamedTuple):
     case: Case
     images: list[Array]  # a copy of each destination, as the kernel left it
     faults: dict[Fault, Place]  # those that need no expected values, such as a stray write
@@ -33,20 +33,20 @@ class Trial(NamedTuple):
         return any(self.untouched(number).any() for number in range(len(self.images)))
 
 
-def run_trials(runner: Runner, cases: Sequence[Case], timeout: float) -> list[Trial]:
+def run_unjudged(runner: Runner, cases: Sequence[Case], timeout: float) -> list[UnjudgedRun]:
     """Raises what the runner does, and Unsupported."""
-    trials = []
+    runs = []
     for case, output in zip(cases, runner.run(cases, timeout) if cases else (), strict=True):
         if output.unsupported:
             raise Unsupported(output.unsupported)
         if output.declined:
-            trials.append(Trial(case, [], {}, output.declined.reason))
+            runs.append(UnjudgedRun(case, [], {}, output.declined.reason))
             continue
         faults = Judge()(case, Expectation(list), output).faults
         if not STRAY_WRITES.isdisjoint(faults):
             runner.process.tainted = True
-        trials.append(Trial(case, [image.pixels(output.buffers).copy() for image in case.destinations], faults))
-    return trials
+        runs.append(UnjudgedRun(case, [image.pixels(output.buffers).copy() for image in case.destinations], faults))
+    return runs
 
 
 def selected(case: Case) -> Array | bool:

@@ -67,7 +67,7 @@ class _Result(NamedTuple):
     strays: dict[int | None, list[int]]  # by buffer, or None for a table: the offsets of accesses outside it
 
 
-class Trial:
+class MappingCheck:
     def __init__(self, binding: MappedBinding, variant: Variant, session: DeviceSession, timeout: float) -> None:
         self._binding, self._variant, self._timeout = binding, variant, timeout
         self._runner = binding.prepare(session, variant)
