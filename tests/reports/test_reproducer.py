@@ -302,10 +302,14 @@ def test_anything_but_a_plain_call_is_refused(call):
         render(copy_case(PIXELS, opencv_call=call))
 
 
-@pytest.mark.parametrize("params", [{"x=print()": ["1"]}, {"cv2": ["1"]}, {"a": ["1"]}, {"x": ["print()"]}, {"x": []}])
+@pytest.mark.parametrize("params", [{"cv2": ["1"]}, {"a": ["1"]}, {"x": ["print()"]}, {"x": []}])
 def test_parameters_that_are_not_names_and_numbers_are_refused(params):
     with pytest.raises(CannotRun):
-        render(copy_case(PIXELS, params=params, opencv_call="cv2.add(a, a, dst)"))
+        render(copy_case(PIXELS, params=params, opencv_call=f"cv2.add(a, {min(params)}, dst)"))
+
+
+def test_a_parameter_that_the_call_does_not_use_is_left_out_of_the_script():
+    assert "marker" not in render(copy_case(PIXELS, params={"x=marker()": ["1"]}, opencv_call="cv2.add(a, a, dst)"))
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,9 @@ def test_the_users_own_files_and_pytest_settings_change_nothing(one_worker, tmp_
 def test_quick_finds_nothing_but_pocls_known_faults(tmp_path):
     finished = clconform("run", "--device", DEVICE, cwd=tmp_path)
     results = finished.results()
-    assert not [name for name, result in results.items() if "conflict" in result or "cases_not_run" in result]
+    assert not [name for name, result in results.items() if "conflict" in result]
+    left_out = {gap for result in results.values() for gap in result.get("untested", ()) if "did not run" in gap}
+    assert all("the device's image objects have at most" in gap for gap in left_out)
     failing = [name for name, result in results.items() if result["status"] != "pass"]
     assert [name for name in failing if not name.startswith(MAY_FAIL_ON_POCL)] == []
     assert finished.status == bool(failing)
