@@ -9,7 +9,7 @@ from clconform.harness.cases.factory import CaseFactory
 from clconform.harness.cases.parameters import edge
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.shapes import STRIPES
-from clconform.harness.fuzz.narrowing import focus_of, is_large, narrowed
+from clconform.harness.fuzz.narrowing import is_large, narrowed
 from clconform.harness.judge.judgement import DEATHS, Judgement
 from clconform.harness.run.assignment import Assignment
 from clconform.harness.run.checker import Checker
@@ -110,7 +110,7 @@ def _needs(example: Counterexample) -> str:
     }
     if any(needed.values()):
         return "+".join(name for name, holds in needed.items() if holds)
-    depends_on = recipe.variant.operation.footprint.around(*focus_of(example), size, recipe.params)
+    depends_on = recipe.variant.operation.footprint.around(*example.focus, size, recipe.params)
     return _VALUES if recipe.limits.size_from(*depends_on[2:]) == size else _SIZE
 
 

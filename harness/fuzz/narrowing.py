@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from clconform.harness.cases.layout import Margins
 from clconform.harness.cases.recipe import Recipe
-from clconform.harness.judge.judgement import DEATHS, Element
+from clconform.harness.judge.judgement import DEATHS
 from clconform.harness.run.checker import Checker
 from clconform.harness.run.counterexample import Counterexample, again, shrunk
 from clconform.reference.footprints import Rectangle
@@ -14,11 +14,6 @@ _LARGEST_SMALL_SIDE = 70  # the fixed cases try every width up to this
 # A fault of small sides that is also the fault of a large one recurs, as one in a vector's tail does. So it shows at
 # one of these middling lengths too, of which there are enough for any period up to 64.
 _MIDDLING = (range(36, 101), range(36, _LARGEST_SMALL_SIDE + 1))
-
-
-def focus_of(example: Counterexample) -> tuple[int, int]:
-    place = example.observation.judgement.faults[example.kind]
-    return (place.row, place.col) if isinstance(place, Element) else (0, 0)
 
 
 def narrowed(checker: Checker, example: Counterexample) -> Counterexample:
@@ -55,7 +50,7 @@ def _without_margins(checker: Checker, example: Counterexample) -> Counterexampl
 
 
 def _cut(checker: Checker, example: Counterexample, axis: int, lengths: range) -> Counterexample | None:
-    size, wrong = example.recipe.geometry[:2], focus_of(example)[axis]
+    size, wrong = example.recipe.geometry[:2], example.focus[axis]
     for length in lengths:
         start = min(max(wrong - length // 2, 0), size[axis] - length)
         part = Rectangle(0, start, size[0], length) if axis else Rectangle(start, 0, length, size[1])

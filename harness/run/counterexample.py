@@ -24,6 +24,11 @@ class Counterexample:
     steady: bool = True  # it failed every time
     shrunk: bool = False
 
+    @property
+    def focus(self) -> Focus:
+        """The wrong pixel, or the first one for a fault that has none."""
+        return _focus(self.kind, self.observation) or (0, 0)
+
 
 def unrepeated(checker: Checker, recipe: Recipe, judgement: Judgement, steady: bool) -> Counterexample:
     """For a fault that was seen before, and is not looked at again."""
@@ -67,8 +72,7 @@ def shrunk(checker: Checker, example: Counterexample, known: Callable[[Recipe], 
 
     # A hang is shrunk with a short time limit, and then confirmed with the real one.
     seconds = min(_SHRINK_SECONDS, max(checker.timeout / 2, 2)) if hangs else _SHRINK_SECONDS
-    focus = _focus(example.kind, example.observation) or (0, 0)
-    smallest = shrink(example.recipe, still_fails, focus, seconds, keep_values=known is not None)
+    smallest = shrink(example.recipe, still_fails, example.focus, seconds, keep_values=known is not None)
     if example.kind in DEATHS:
         checker.runner.process.discard()
     if smallest is example.recipe:
