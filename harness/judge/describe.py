@@ -7,7 +7,9 @@ from clconform.harness.devices.output import Output
 from clconform.harness.judge.judgement import Byte, Place
 from clconform.harness.oracles.expectation import Expectation
 from clconform.reference.accuracy.accepted import Accepted
+from clconform.reports.formats.layout import SavedImage
 from clconform.reports.formats.records import Fault
+from clconform.reports.formats.saved_case import View
 
 
 def describe_fault(
@@ -26,6 +28,11 @@ def describe_fault(
     answers = [
         (who, pixel_text(image.pixels(out.buffers)[place]) if out else "no answer") for who, out in outputs.items()
     ]
+    if kind is Fault.NEVER_WRITTEN:
+        answers[0] = (
+            answers[0][0],
+            f"{answers[0][1]}; channel {where.channel} still holds its value from before the run",
+        )
     if kind is Fault.MASKED_OFF or not oracle:
         right = "before", pixel_text(image.pixels(case.buffers)[place])
     else:
@@ -50,15 +57,26 @@ def _accepted(accepted: Accepted, image: Image, place: tuple[int, int], channel:
     return text if exact else f"{text}; accepts {' or '.join(choices)}"
 
 
+def view_of(image: Image) -> View:
+    """Where the image lies, as a saved case has it."""
+    return View(
+        name=image.name,
+        buffer=image.buffer.number,
+        offset=image.offset,
+        step=image.step,
+        rows=image.rows,
+        cols=image.cols,
+        type=str(image.type),
+        planar=image.planar,
+    )
+
+
 def _describe_byte(case: Case, byte: Byte, output: Output | None) -> str:
     image = next(image for image in reversed(case.images) if image.buffer.number == byte.buffer)
     buffer = case.buffers[byte.buffer]
     text = f"first changed byte: {byte.offset} in {image.name}'s buffer"
     if not 0 <= byte.offset < buffer.size:
         return f"{text}, which is {'before its start' if byte.offset < 0 else 'past its end'}"
-    if not image.planar:
-        # Rows begin at the parent's left edge, so a byte to the left of the ROI has a negative column.
-        left = image.border.left
-        row, within = divmod(byte.offset - image.offset + left * image.type.size, image.step)
-        text += f", at row {row}, column {within // image.type.size - left} of its {image.rows} x {image.cols} ROI"
+    row, col, channel = SavedImage(view_of(image)).position_of(byte.offset)
+    text += f", at row {row}, column {col}, channel {channel} of its {image.rows} x {image.cols} ROI"
     return f"{text}: {buffer[byte.offset]} became {output.buffers[byte.buffer][byte.offset]}" if output else text

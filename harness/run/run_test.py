@@ -10,6 +10,7 @@ from clconform.harness.bindings.subject import Unsupported
 from clconform.harness.cases.coverage import Coverage, drawn_cases, fixed_cases
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.users_inputs import users_cases
+from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
 from clconform.harness.judge.judgement import STRAY_WRITES
@@ -24,10 +25,11 @@ from clconform.harness.run.score import Score
 from clconform.harness.run.supervisor import Supervisor
 from clconform.harness.run.untested import untested
 from clconform.reports.errors import CannotRun
-from clconform.reports.formats.records import Failure, Fault, Result
+from clconform.reports.formats.records import ErrorUnit, Failure, Fault, Result
 from clconform.reports.formats.saved_case import MAX_BUFFER_BYTES
 
 Groups = list[Callable[[], Iterator[Recipe]]]
+_FLOAT_UNITS: dict[str, ErrorUnit] = {"16F": "half", "32F": "float", "64F": "double"}
 
 
 def run_test(assignment: Assignment) -> Result:
@@ -97,6 +99,8 @@ def counted(assignment: Assignment, checker: Checker, score: Score, second: Scor
     result.build, result.cases, result.cases_not_run = checker.runner.build, score.ran, score.not_run.total()
     result.elements, result.unchecked, result.deviations = map(int, (total.elements, total.unchecked, total.deviations))
     result.worst_error, result.allowed_error = total.worst
+    if result.worst_error or score.failed:
+        result.error_unit = _error_unit(assignment.test.variant)
     result.allowances = total.noted("allowed")
     result.reference_allowances = second.excused if second else {}
     if score.ran:
@@ -104,6 +108,11 @@ def counted(assignment: Assignment, checker: Checker, score: Score, second: Scor
         result.no_reference = not checker.oracle.has_reference
     result.untested = untested(assignment.test.variant, checker.runner.limits, assignment.session.device, score)
     return result
+
+
+def _error_unit(variant: Variant) -> ErrorUnit:
+    units = {_FLOAT_UNITS.get(pixel.depth, "integer") for pixel in variant.signature.destinations}
+    return units.pop() if len(units) == 1 else ""
 
 
 def _compiler_failed(assignment: Assignment, error: BuildFailed | Died) -> Result:

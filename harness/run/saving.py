@@ -11,6 +11,7 @@ from clconform.harness.cases.parameters import context_for
 from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.invocation import Invocation, Source
 from clconform.harness.devices.protocol import Enqueue, ImageObject, Local, PackedArgument, Sampler, Table
+from clconform.harness.judge.describe import view_of
 from clconform.harness.opencv.calls import chosen_call
 from clconform.harness.run.checker import Observation
 from clconform.reference.accuracy.accepted import Accepted
@@ -69,16 +70,9 @@ def _pack(array: Array) -> Packed:
 
 
 def _view(image: Image, operand: Operand) -> View:
-    return View(
-        name=image.name,
-        buffer=image.buffer.number,
-        offset=image.offset,
-        step=image.step,
-        rows=image.rows,
-        cols=image.cols,
-        type=str(image.type),
+    return structs.replace(
+        view_of(image),
         in_out=operand.role is Role.IN_OUT,
-        planar=image.planar,
         border=(*image.border,) if operand.reads_parent or image.storage == "image" else None,
     )
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from clconform.harness.cases.case import Image
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.devices.output import Declined
 from clconform.harness.judge.judgement import DEATHS, Judgement
@@ -11,6 +12,7 @@ from clconform.harness.run.circumstances import Circumstance, circumstances
 from clconform.reports.formats.records import CaseGroup, Fault
 
 _SUSPECTS_KEPT = 6
+_TELLING_SIDE = 150  # pixels; enough for two tiles or work-groups of any usual size
 SMALL_BYTES = 2**20
 
 
@@ -56,6 +58,7 @@ class Score:
     declined_elements: Counter[Declined] = field(default_factory=Counter)
     not_run: Counter[str] = field(default_factory=Counter)  # cases, by the reason
     suspects: dict[Fault, list[Recipe]] = field(default_factory=dict)  # a few small failing cases of each kind
+    broadest: dict[Fault, Recipe] = field(default_factory=dict)  # the case that best shows each kind's pattern
     circumstances: set[Circumstance] | None = None  # what all failing cases have in common
     # A death that no single case brings back: what happened, and the first case that was running.
     unexplained: tuple[Judgement, Recipe] | None = None
@@ -74,6 +77,7 @@ class Score:
         for kind in judgement.faults:
             group.failing[kind] = group.failing.get(kind, 0) | 1 << number
             self.suspects[kind] = smallest_few([*self.suspects.get(kind, []), recipe])
+            self.broadest[kind] = max(self.broadest.get(kind, recipe), recipe, key=_breadth)
 
     def leave_out(self, case: Numbered, reason: str) -> None:
         case.group.not_run |= 1 << case.number
@@ -82,7 +86,7 @@ class Score:
     def decline(self, case: Numbered, declined: Declined) -> None:
         case.group.declined += 1
         self.declined[declined] += 1
-        first = case.recipe.images[case.recipe.variant.destinations[0]]
+        first = first_destination(case.recipe)
         self.declined_elements[declined] += first.rows * first.cols * first.type.channels
 
     @property
@@ -99,6 +103,16 @@ class Score:
             found = [kind for kind in found if kind is not Fault.NEVER_WRITTEN]
         # A large case that kills the process says less than a small one that shows a fault.
         return sorted(found, key=lambda kind: kind in DEATHS and self.suspects[kind][0].size > SMALL_BYTES)
+
+
+def first_destination(recipe: Recipe) -> Image:
+    return recipe.images[recipe.variant.destinations[0]]
+
+
+def _breadth(recipe: Recipe) -> tuple[int, int]:
+    """A picture gains from many rows and many columns, up to a point. After that, the cheaper case is better."""
+    image = first_destination(recipe)
+    return min(image.rows, _TELLING_SIDE) * min(image.cols, _TELLING_SIDE), -recipe.size
 
 
 def smallest_few(recipes: list[Recipe]) -> list[Recipe]:

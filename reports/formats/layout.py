@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -14,6 +15,14 @@ Bytes = npt.NDArray[np.uint8]
 
 _PIXEL_TYPE = re.compile(r"(8[US]|(?:16|32|64)[USF])C([1-4])")
 _RANGE_DTYPE = re.compile(r"u?int(8|16|32|64)|float(16|32|64)|[<|=]?([ui][1248]|f[248])")
+
+
+class Position(NamedTuple):
+    """Counted from an image's first element, so negative above the image and to its left."""
+
+    row: int
+    col: int
+    channel: int
 
 
 class SavedImage:
@@ -34,6 +43,27 @@ class SavedImage:
         size = self.dtype.itemsize
         # The bytes from one row, column and channel to the next.
         self.strides = (view.step, size, view.rows * view.step) if view.planar else (view.step, self.pixel_size, size)
+
+    @property
+    def left(self) -> int:
+        """How many pixels of the padding between two rows count as lying to the left of the lower one."""
+        view = self.view
+        return 0 if view.planar else min(view.offset % view.step, view.step - self.row_size) // self.pixel_size
+
+    def position_of(self, offset: int) -> Position:
+        """Of any byte in the buffer. A finding's text and its pictures both take their coordinates from here."""
+        view, size = self.view, self.dtype.itemsize
+        line, within = divmod(offset - view.offset + self.left * self.pixel_size, view.step)
+        if view.planar:
+            return Position(line % view.rows, within // size, line // view.rows % self.channels)
+        return Position(line, within // self.pixel_size - self.left, within % self.pixel_size // size)
+
+    def extent(self, buffer_size: int) -> tuple[range, range]:
+        """The rows and the columns in which the buffer has bytes."""
+        if self.view.planar:
+            return range(self.view.rows), range(self.view.cols)
+        rows = range(self.position_of(0).row, self.position_of(buffer_size - 1).row + 1)
+        return rows, range(-self.left, -(-self.view.step // self.pixel_size) - self.left)
 
     def is_matrix_region(self, buffer_size: int) -> bool:
         """Whether the buffer is whole rows of whole pixels, and the image a rectangle of them."""

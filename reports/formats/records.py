@@ -6,6 +6,7 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
+from clconform.reports.formats.pattern import ErrorPattern
 from clconform.reports.formats.saved_case import Count, Record, SavedCase
 
 REPORT_VERSION = 2
@@ -14,6 +15,8 @@ Status = Literal["pass", "fail", "flaky", "crash", "timeout", "build-error", "un
 STATUSES: tuple[Status, ...] = get_args(Status)
 FAILING: tuple[Status, ...] = ("fail", "flaky", "crash", "timeout", "build-error")
 Profile = Literal["quick", "standard", "qualify"]
+# An error counts steps from one value of this kind to the next. It is empty if destinations of two kinds share it.
+ErrorUnit = Literal["", "integer", "half", "float", "double"]
 
 Mask = Annotated[str, Meta(pattern="^[0-9a-f]+$")]  # in hexadecimal; bit i stands for case i
 
@@ -59,6 +62,8 @@ class Failure(Record, kw_only=True):
     shrunk: bool = False
     survived_alone: bool | None = None  # whether a failure in a batch recurred in a build of its own
     case: SavedCase | None = None  # kept for the first failures of each cause
+    fault_at: tuple[int, int] | None = None  # the buffer of `case`, and the offset in it, that the message names
+    pattern: ErrorPattern | None = None  # of the same fault in a larger case, if `case` was shrunk
 
 
 class SearchFaults(Record, kw_only=True):
@@ -89,6 +94,7 @@ class Result(Record, kw_only=True):
     unchecked: Count = 0  # of those, how many the model accepts any number for
     worst_error: float  # from the ideal result: ULP for floats, steps for integers
     allowed_error: float = 0  # at the element with the worst error
+    error_unit: ErrorUnit = ""  # kept only for a test that failed, or that has an error
     deviations: Count = 0  # NaNs that became an integer other than the recommended 0
     allowances: dict[str, Count] = {}  # elements that needed each of the target's allowances
     reference_allowances: dict[str, Count] = {}  # the same for CPU OpenCV
