@@ -64,7 +64,9 @@ def fixed_cases(variant: Variant, limits: Limits, coverage: Coverage, largest: i
     if Coverage.LARGE in coverage:
         yield from large.tiles(factory("tiles"))
         yield from large.narrow_indices(factory("indices"))
-        yield from large.pictures(factory("pictures"))
+        # With no model, a case is run two or three times, and no row of its answer can stand for another.
+        every_size = variant.operation.model is not None or Coverage.EXTREME in coverage
+        yield from large.pictures(factory("pictures"), every_size)
     if isinstance(variant.operation.footprint, Reduction):
         for needed, cases in _FOR_REDUCTIONS.items():
             yield from cases(factory(f"reductions {needed.name}")) if needed in coverage else ()

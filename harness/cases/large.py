@@ -91,14 +91,19 @@ def _side_for(factory: CaseFactory, size: float) -> int:
     return int(1000 * math.sqrt(size / measured.size))
 
 
-def pictures(factory: CaseFactory) -> Iterator[Recipe]:
-    """Common video sizes, and then one image whose indices pass 2^23, the range of mad24."""
+def pictures(factory: CaseFactory, every_size: bool = True) -> Iterator[Recipe]:
+    """Common video sizes, and then one image whose indices pass 2^23, the range of mad24.
+
+    Without `every_size` there is one video size, and the last is left out if no image has indices.
+    """
     most = _side_for(factory, _MOST_BYTES) ** 2
     # Some operations count their size in blocks of several pixels.
     first, *_ = _usual_images(factory, 64, 64)
     block = max(first.cols // 64, 1)
-    for index, (rows, cols) in enumerate(_PICTURES):
+    for index, (rows, cols) in enumerate(_PICTURES if every_size else _PICTURES[-1:]):
         yield _large(factory, factory.geometry(rows // block, cols // block, None if index % 2 else AT_END))
+    if not every_size and all(factory.limits.storage_of(each.name) == "image" for each, _ in factory.variant.operands):
+        return
     # It is the pixels' indices that pass 2^24 or 2^23 where that fits, and else the elements'.
     counts = [count // block**2 for count in (2**24, 2**23, 2**23 // factory.variant.src.channels)]
     side = math.isqrt(next((count for count in counts if count <= most), counts[-1])) + 8

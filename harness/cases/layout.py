@@ -42,12 +42,17 @@ def lay_out(variant: Variant, limits: Limits, geometry: Geometry, params: Params
     """The image of each operand, and the length of each buffer."""
     images: list[Image] = []
     lengths: list[int] = []
+    shared: Margins | None = None
     for position, (operand, pixel) in enumerate(variant.operands):
         if geometry.alias and geometry.alias[0] == position:
             images.append(images[geometry.alias[1]]._replace(name=operand.name))
             continue
         size = operand.size(geometry.rows, geometry.cols, params)
-        image, length = _place(operand, Buffer(len(lengths)), size, pixel, geometry.margins[position], limits)
+        margins = geometry.margins[position]
+        if operand.name in limits.same_step:
+            shared = shared or margins
+            margins = margins._replace(left=shared.left, right=shared.right)
+        image, length = _place(operand, Buffer(len(lengths)), size, pixel, margins, limits)
         images.append(image)
         lengths.append(length)
     return images, lengths

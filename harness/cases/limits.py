@@ -27,6 +27,7 @@ class Limits:
     same_in_every_channel: bool = False  # the kernel takes one value for all channels
     few_params: bool = False  # a program is compiled for each set of parameters, so the cases share a few sets
     storage: Storage | Mapping[str, Storage] = "roi"  # for all operands, or by name
+    same_step: Sequence[str] = ()  # the operands that get one padding, since the kernel takes one step for them all
     size_multiple: Size = (1, 1)  # of a case's rows and columns
     least_size: Size = (1, 1)
     longest_side: int = 2**31  # the most rows or columns that the kernel's arguments can hold

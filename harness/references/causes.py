@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from enum import StrEnum
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -53,13 +54,20 @@ def _experiments(case: Case, limits: Limits, any_work_group: bool) -> Iterator[E
             continue
         if image.offset:
             yield Experiment(Influence.OFFSETS, f"the offset of {image.name}", moved(case, image._replace(offset=0)))
-        if image.step != (step := tight(image).step) and image.storage != "image":
+        if (
+            image.step != (step := tight(image).step)
+            and image.storage != "image"
+            and image.name not in limits.same_step
+        ):
             yield Experiment(Influence.STEPS, f"the step of {image.name}", moved(case, image._replace(step=step)))
         for fill in (FILL, 0x3C):
             buffers = list(case.buffers)
             buffers[image.buffer.number] = np.full_like(buffers[image.buffer.number], fill)
             image.pixels(buffers)[:] = image.pixels(case.buffers)
             yield Experiment(Influence.SURROUNDINGS, f"the bytes around {image.name}", replace(case, buffers=buffers))
+    if sharing := [case[name] for name in limits.same_step if case[name].step != tight(case[name]).step]:
+        unpadded = reduce(moved, (image._replace(step=tight(image).step) for image in sharing), case)
+        yield Experiment(Influence.STEPS, f"the step of {' and '.join(limits.same_step)}", unpadded)
     if case.in_place and limits.in_place != "only":
         yield Experiment(Influence.IN_PLACE, "a destination apart from the source", plainly_stored(case, limits))
 

@@ -20,7 +20,7 @@ from clconform.harness.devices.protocol import Local
 from clconform.harness.oracles.tolerance import Tolerance
 from clconform.harness.signatures.declarations import Declarations, kind_of
 from clconform.harness.signatures.launching import MappedLauncher, image_positions, shape_for
-from clconform.harness.signatures.meanings import Grid, parse_grid, parse_meaning
+from clconform.harness.signatures.meanings import SAME_STEP, Grid, parse_grid, parse_meaning
 from clconform.harness.signatures.narrowing import declared
 from clconform.harness.signatures.operations import catalogue_operation, element_type, least_size, own_operation
 from clconform.harness.signatures.programs import placeholders, program_of, signature_named
@@ -75,11 +75,13 @@ class MappedBinding(Binding):
         limits, arguments = super().limits(variant), _arguments(self.mapping, variant)
         asked = {name for each in arguments for name in parse_meaning(each.meaning).names}
         storage: dict[str, Storage] = {operand.name: "packed" for operand, _ in variant.operands}
+        same_step = []
         for each in arguments:
             if (position := image_positions(arguments, variant).get(each.name)) is not None:
                 operand, pixel = variant.operands[position]
                 storage[operand.name] = _storage(each, asked, pixel.size)
-        whole_pixels = any(name.endswith("_in_pixels") for name in asked)
+                same_step += [operand.name] * (SAME_STEP in parse_meaning(each.meaning).flags)
+        whole_pixels = bool(same_step) or any(name.endswith("_in_pixels") for name in asked)
         narrow = [
             np.iinfo(type.dtype).max
             for each in arguments
@@ -89,6 +91,7 @@ class MappedBinding(Binding):
             limits,
             longest_side=min(narrow, default=MAX_BUFFER_BYTES),
             storage=storage,
+            same_step=same_step,
             align="matrix" if whole_pixels else limits.align,
         )
 
@@ -135,7 +138,8 @@ def _storage(argument: MappedArgument, asked: set[str], pixel_size: int) -> Stor
     if argument.kind == "image" or "planar" in meaning.flags:
         return "image" if argument.kind == "image" else "planar"
     facts = [name.partition(".")[2] for name in asked if name.startswith(f"{argument.name}.")]
-    if not any("step" in each for each in facts) or (pointee and pointee.size > pixel_size):
+    has_step = SAME_STEP in meaning.flags or any("step" in each for each in facts)
+    if not has_step or (pointee and pointee.size > pixel_size):
         return "packed"
     return "roi" if any("offset" in each for each in facts) else "pitched"
 

@@ -20,7 +20,7 @@ from clconform.reports.formats.saved_case import KernelMapping
 
 Meanings = dict[str, Meaning]
 
-# Many kernels divide by a parameter, mix two images by it, or clamp between two.
+# Many kernels divide by a parameter, mix two images by it, or clamp between two. See also wider_ranges.py.
 _ORDINARY_FLOATS = {"": "0.125..1", "low": "0.125..0.375", "high": "0.625..1"}
 
 
@@ -31,6 +31,7 @@ class Guesses:
     images: dict[str, list[Meanings]] = field(default_factory=dict)  # for each: itself, its step and its offset
     launches: list[tuple[Meanings, Grid]] = field(default_factory=list)  # the sizes, and the grid
     floats: list[str] = field(default_factory=list)  # the arguments whose range is a guess
+    step: str = ""  # an argument that seems to be a step, but names no image
 
     def mapping(self, launch: int = 0, picks: Mapping[str, int] = {}) -> KernelMapping:
         sizes, grid = self.launches[launch]
@@ -66,6 +67,7 @@ def guess(reading: Reading, written: Collection[str] | None = None) -> Guesses:
         positions = image_positions([each.meaning(roles[each.name]) for each in images], reading.variant)
         types = memory_guesses.operand_types(reading, positions)
     guesses, questions = Guesses(reading, taken), []
+    guesses.step = next((name for name, each in measures.items() if each == names.Measure("step")), "")
     for each in free:
         try:
             if each in images:

@@ -48,6 +48,13 @@ def _grids(reading: Reading, owner: str, factor: str) -> Sequence[tuple[str, ...
     return [reading.grid.extents, *guessed] if reading.grid.extents else guessed
 
 
+def scaled_grids(grid: Grid) -> Iterator[Grid]:
+    """Those of a kernel whose work items take several pixels each, or whose work-groups overlap."""
+    endings = [pair for n in (2, 4, 8, 16) for pair in ((f"/{n}", ""), ("", f"/{n}"), (f"/{n}", f"/{n}"))]
+    for pair in (*endings, ("*2", "*2")):
+        yield Grid(tuple(extent + ending for extent, ending in zip(grid.extents, pair, strict=False)))
+
+
 def launches(
     reading: Reading, measures: Mapping[str, names.Measure], roles: Mapping[str, str], pixel: PixelType
 ) -> Iterator[tuple[dict[str, Meaning], Grid]]:
@@ -55,7 +62,7 @@ def launches(
     first = next(name for name, role in roles.items() if role in IMAGE_ROLES)
     factors = ["", f"*{first}.channels"] if pixel.channels > 1 else [""]
     pairs = {each.name for each in reading.declared if each.type and each.type.lanes == 2}
-    # A step that several images share has no padding, since the others' rows must be just as far apart.
+    # A step that names no image is first tried with no padding, where it does not matter which images it serves.
     steps = [pixel.size // unit for unit in units(pixel)] if names.Measure("step") in measures.values() else [1]
     # Where sizes are named after x and y, x may as well be the row.
     by_axis = [name for name, each in measures.items() if each.what in _SWAPPED and names.names_an_axis(name)]

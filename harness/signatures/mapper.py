@@ -22,6 +22,7 @@ from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.process import BuildFailed
 from clconform.harness.signatures.binding import Checked, bind, reference_file
 from clconform.harness.signatures.declarations import Declarations
+from clconform.harness.signatures.meanings import parse_grid
 from clconform.harness.signatures.operations import catalogue_operation
 from clconform.harness.signatures.programs import (
     TYPE_MACROS,
@@ -146,12 +147,12 @@ class KernelMapper:
 
     def _with_reference(self, reading: Reading) -> KernelMapping:
         other = self._reference_of(reading)
-        if other.declared == reading.declared:
+        if _arguments(other) == _arguments(reading):
             # The reference is trusted, so what it does with these arguments is as good as the user's word.
-            args = {each.name: each.meaning for each in self._search(other).arguments or ()}
-            reading = replace(
-                reading, checked=self.checked._replace(spec=structs.replace(self.checked.spec, args=args))
-            )
+            trusted = self._search(other)
+            spec = structs.replace(self.checked.spec, args={x.name: x.meaning for x in trusted.arguments or ()})
+            reference = other.code, parse_grid(trusted.grid)
+            reading = replace(reading, checked=self.checked._replace(spec=spec), reference=reference)
         mapping = self._search(reading)
         variant = bind(self.checked, mapping).variants()[0]
         return structs.replace(mapping, reference=self._search(replace(other, variant=variant)))
@@ -212,6 +213,11 @@ class KernelMapper:
             return None
         blank = KernelMapping(entry=None, op=variant.operation.name, type=variant.signature.label)
         return build and replace(self._reading(build, build.program.entry, blank, variant.signature), variant=variant)
+
+
+def _arguments(reading: Reading) -> set[object]:
+    """Their order and qualifiers make no difference to what they mean."""
+    return {(each.name, each.kind, each.type) for each in reading.declared}
 
 
 def _is_standard(reading: Reading) -> bool:

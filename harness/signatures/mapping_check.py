@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clconform.harness.bindings.session import DeviceSession
+from clconform.harness.cases.arranging import with_pixels
 from clconform.harness.cases.case import Case, Image
 from clconform.harness.cases.draws import fixed_draws
 from clconform.harness.cases.factory import CaseFactory
 from clconform.harness.cases.layout import Margins
+from clconform.harness.cases.parameters import Chooser, edge
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.shapes import DISTINCT, STRIPES
 from clconform.harness.cases.variant import Variant
@@ -49,6 +51,7 @@ class Symptom(Enum):
     USES_OLD = "gives a result that depends on what `{}` held before"
     IGNORES_MASK = "writes where `{}` is zero"
     UNREAD = "does not read all of `{}`"
+    PADDED = "gives another result when its rows are padded, as `{}` says that they are"
     # These only choose between guesses. With no better guess, the tests will show what is wrong, if anything is.
     MOVED = "gives another result when `{}` has an offset"
     SCATTERED = "writes all over `{}` with half of the grid"
@@ -122,6 +125,11 @@ class MappingCheck:
         return self._variant.operands[self._positions[name]][1]
 
     @property
+    def writes_a_picture(self) -> bool:
+        """A total or a histogram is none, and has no halves or corners."""
+        return min(self._plain.dst.rows, self._plain.dst.cols) >= 16
+
+    @property
     def written(self) -> set[str]:
         return {name for name, position in self._positions.items() if self._first.changed[position].any()}
 
@@ -182,31 +190,63 @@ class MappingCheck:
         if number not in _strays(self._launch(replace(self._runner.invocation(self._plain), buffers=buffers))):
             yield Problem(Symptom.UNREAD, name)
 
+    def _with_params(self, choose: Chooser) -> Recipe | None:
+        """None if they would change the images' sizes."""
+        recipe = replace(self._recipe, params=self._factory.params(self._recipe.geometry, choose))
+        return recipe if recipe.buffer_sizes == self._recipe.buffer_sizes else None
+
+    def _at_end(self, end: str, names: Collection[str]) -> Chooser:
+        return lambda param, _: getattr(param, end) if param.name in names else self._recipe.params[param.name]
+
     def strays_at_ends(self, names: Collection[str]) -> Iterator[Problem]:
         """A float may be a scale or a shift, which moves the addresses."""
         for end in ("low", "high") if names else ():
-
-            def choose(param: Parameter, context: Context, end: str = end) -> Any:
-                return getattr(param, end) if param.name in names else self._recipe.params[param.name]
-
-            recipe = replace(self._recipe, params=self._factory.params(self._recipe.geometry, choose))
-            if recipe.buffer_sizes == self._recipe.buffer_sizes:
+            if recipe := self._with_params(self._at_end(end, names)):
                 strays = self._run(self._case(recipe)).strays.keys() - self._first.strays.keys()
                 yield from (Problem(Symptom.FLOATS, "a table" if n is None else self._names[n]) for n in strays)
 
+    def troubles(self, names: Collection[str]) -> set[tuple[int, str]]:
+        """The signs that these arguments have values that the kernel is not meant for, by set of parameters."""
+        choosers = [*map(edge, range(4)), *[lambda param, context: param.drawn(self._factory, context)] * 3]
+        recipes = [self._recipe, *(map(self._with_params, choosers) if self._recipe.params else ())]
+        found = set()
+        for number, case in enumerate(map(self._case, filter(None, recipes))):
+            result = self._run(case)
+            if not all(np.isfinite(each).all() for each in result.destinations):
+                found.add((number, "a result that is not finite"))
+            # A read just past a short table is not seen, so pixels above 1 are made larger still.
+            larger = {name: case.pixels(name) ** 4 for name in names if name in self._positions}
+            if result.strays or (larger and self._run(with_pixels(case, larger)).strays):
+                found.add((number, "a stray access"))
+        return found
+
+    def _with_margins(self, margins: Sequence[Margins]) -> list[Array]:
+        geometry = self._recipe.geometry._replace(margins=tuple(margins))
+        return self._run(self._case(replace(self._recipe, geometry=geometry))).destinations
+
     def moved(self, name: str) -> Iterator[Problem]:
         """An offset in the right unit changes no pixel."""
-        margins = tuple(Margins(above=8 * (n == self._positions[name])) for n in range(len(self._plain.images)))
-        result = self._run(self._case(replace(self._recipe, geometry=self._recipe.geometry._replace(margins=margins))))
-        if any(each.any() for each in map(_differs, result.destinations, self._first.destinations)):
+        after = self._with_margins([Margins(above=8 * (n == self._positions[name])) for n in self._numbers])
+        if any(each.any() for each in map(_differs, after, self._first.destinations)):
             yield Problem(Symptom.MOVED, name, slight=True)
+
+    @property
+    def _numbers(self) -> range:
+        return range(len(self._plain.images))
+
+    def takes_padding(self) -> bool:
+        """Whether the steps describe the right images. A misplaced row changes far more than rounding does."""
+        pairs = zip(
+            self._with_margins([Margins(right=16) for _ in self._numbers]), self._first.destinations, strict=True
+        )
+        return all(np.allclose(one, other, rtol=1e-2, atol=1e-4, equal_nan=True) for one, other in pairs)
 
     def scattered(self, name: str) -> Iterator[Problem]:
         """If the pixels lie as was guessed, half the grid writes half an image, and a corner affects a corner."""
         case, whole, position = self._plain, self._runner.invocation(self._plain), self._positions[name]
         [launch] = whole.launches
         *others, last = launch.global_size
-        if min(case.dst.rows, case.dst.cols) < 16:  # a total or a histogram has no halves or corners
+        if not self.writes_a_picture:
             return
         if position not in self._variant.destinations:
             after = self._run(_with_other_corner(case, case.images[position])).destinations[0]
@@ -219,18 +259,44 @@ class MappingCheck:
                 yield Problem(Symptom.SCATTERED, name, slight=True)
 
     def checks_bounds(self) -> bool:
-        """The kernel is told of a small image inside the large buffers, and gets more and more work items."""
+        """The kernel is told of a small image inside the large buffers."""
         small = self._case(self._recipe_of(self._runner.limits.size_from(45, 61)))
         [told], whole = self._runner.invocation(small).launches, self._runner.invocation(self._plain)
         pairs = zip(told.arguments, whole.launches[0].arguments, strict=True)
         told = told._replace(arguments=[other if isinstance(other, ImageObject) else one for one, other in pairs])
+        if self._ignores_more_groups(replace(whole, launches=[told])):
+            return True
+        # A kernel that gives one result for each work-group would give more of them, and be right to.
+        return bool(self._binding.mapping.local_size) and self._keeps_inside(small, replace(whole, launches=[told]))
+
+    def _ignores_more_groups(self, invocation: Invocation) -> bool:
+        [told] = invocation.launches
         assert told.local_size
         larger = tuple(extent + group for extent, group in zip(told.global_size, told.local_size, strict=True))
         one, other = (
-            self._run(self._plain, replace(whole, launches=[each])).destinations
+            self._run(self._plain, replace(invocation, launches=[each])).destinations
             for each in (told, told._replace(global_size=larger))
         )
         return not any(each.any() for each in map(_differs, one, other))
+
+    def _keeps_inside(self, small: Case, invocation: Invocation) -> bool:
+        """Whether the bytes beyond the small images are neither written nor used."""
+        inside = [np.zeros(len(each), bool) for each in self._plain.buffers]
+        for marks, image, large in zip(inside, small.images, self._plain.images, strict=False):
+            if image.storage == "image":
+                marks.reshape(-1, large.step)[: image.rows, : image.cols * image.type.size] = True
+            else:
+                marks[: len(small.buffers[image.buffer.number])] = True
+        results = []
+        for fill in _FILLS:
+            before = [
+                np.where(marks, each, np.uint8(fill)) for marks, each in zip(inside, self._plain.buffers, strict=True)
+            ]
+            pairs = list(zip(inside, self._launch(replace(invocation, buffers=before)).buffers, strict=True))
+            if any((after[~marks] != fill).any() for marks, after in pairs):
+                return False
+            results.append([after[marks] for marks, after in pairs])
+        return all(map(np.array_equal, *results))
 
 
 def _strays(output: Output) -> dict[int | None, list[int]]:

@@ -21,7 +21,8 @@ IMAGE_ROLES = {
 }
 ROLES = (*IMAGE_ROLES, "table", "local", "null")
 SAMPLER_FLAGS = (*FILTER_MODES, *ADDRESSING_MODES, "normalized")
-_FLAGS = ("any", "planar", *SAMPLER_FLAGS)
+SAME_STEP = "same_step"  # the rows of all images with this flag are the same number of pixels apart
+_FLAGS = ("any", "planar", SAME_STEP, *SAMPLER_FLAGS)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ class Reading:
     given: Signature | None  # from --type
     variant: Variant | None = None  # what the kernel must compute, if the catalogue or another kernel says
     is_reference: bool = False
+    reference: tuple[Code, Grid] | None = None  # of a reference kernel that takes the same arguments
 
     @cached_property
     def code(self) -> Code:

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec import structs
@@ -14,15 +15,19 @@ from clconform.harness.signatures import names
 from clconform.harness.signatures.binding import bind
 from clconform.harness.signatures.display import mapping_lines
 from clconform.harness.signatures.guesses import Guesses, guess
+from clconform.harness.signatures.launch_guesses import scaled_grids
 from clconform.harness.signatures.mapping_check import MappingCheck, Problem, Symptom
-from clconform.harness.signatures.meanings import IMAGE_ROLES, Meaning, parse_grid, parse_meaning
+from clconform.harness.signatures.meanings import IMAGE_ROLES, SAME_STEP, Grid, Meaning, parse_grid, parse_meaning
 from clconform.harness.signatures.memory_guesses import may_be_planar, own_roles
 from clconform.harness.signatures.reading import Reading, ask
+from clconform.harness.signatures.shared_step import ways_to_share
 from clconform.harness.signatures.value_guesses import assumed_values
+from clconform.harness.signatures.wider_ranges import wider_ranges
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.saved_case import KernelMapping
 
 _HARMLESS = (Symptom.MOVED, Symptom.SCATTERED, Symptom.SPREAD)
+_FROM_A_WRONG_GRID = {Symptom.PAST, Symptom.UNWRITTEN, Symptom.DIED}
 _MOST_CRASHES = 2  # each costs a new process
 _OTHER_SIZE = "If it is larger, say so, as in --arg {0}=margin=1, --arg '{0}=[2*cols,2*rows]' or --arg {0}=32FC4."
 _ADVICE = {
@@ -35,6 +40,7 @@ _ADVICE = {
     Symptom.CHANGED: "If it is meant to, say --arg {0}=in-out or --arg {0}=scratch.",
     Symptom.USES_OLD: "If it is meant to, say --arg {0}=in-out, or --arg {0}=in-out:0 if the host clears it first.",
     Symptom.IGNORES_MASK: "If it is meant to, say --arg {0}=source.",
+    Symptom.PADDED: "If it is no step, give it a value or a range. For rows with no padding, say --arg {0}=cols.",
     Symptom.UNREAD: "If it is a table, give its length, as in --arg '{0}=table[9]'.",
 }
 
@@ -60,6 +66,15 @@ def _fitted(mapping: KernelMapping, fit: str) -> KernelMapping:
     return structs.replace(mapping, grid=str(parse_grid(mapping.grid)._replace(fit=fit)))
 
 
+def _trial_fit(mapping: KernelMapping) -> str:
+    return "rounded" if mapping.local_size else "exact"
+
+
+def _changed(mapping: KernelMapping, meanings: dict[str, Meaning]) -> KernelMapping:
+    arguments = [structs.replace(x, meaning=str(meanings.get(x.name, x.meaning))) for x in mapping.arguments or ()]
+    return structs.replace(mapping, arguments=arguments)
+
+
 class MappingSearch:
     """`safe_session` gives a CPU or a simulator, where a wrong guess harms nothing. It raises Unsupported for none."""
 
@@ -72,12 +87,16 @@ class MappingSearch:
         try:
             if not reading.variant and "" in own_roles(reading, None).values():
                 guesses = guess(reading, self._written(guesses))
-            best = self._best(guesses)
-            if doubts := [each for each in best.problems if not self._is_the_kernels(each, best, guesses)]:
+            best = self._with_padding(self._best(guesses), guesses)
+            doubts = [each for each in best.problems if not self._is_the_kernels(each, best, guesses)]
+            if doubts and reading.reference:  # that has settled the mapping, so the problems are this kernel's own
+                best, doubts = self._on_the_references_grid(best), []
+            self._rule_out_other_grids(best, guesses)
+            if doubts:
                 ask(self._questions(best.mapping, doubts))
             if reading.blank.op:
                 assumed_values(reading, best.mapping.arguments or ())
-            return _fitted(best.mapping, self._fit(best))
+            return _fitted(self._widened(best, guesses), self._fit(best))
         except (Unsupported, BuildFailed) as reason:
             mapping = guesses.mapping()
             if not (self._is_all_stated(mapping) and reading.grid.fit):
@@ -86,7 +105,7 @@ class MappingSearch:
             return _fitted(mapping, reading.grid.fit)
 
     def _trial(self, mapping: KernelMapping, fit: str = "") -> MappingCheck:
-        reading, fit = self._reading, fit or ("rounded" if mapping.local_size else "exact")
+        reading, fit = self._reading, fit or _trial_fit(mapping)
         operation = reading.variant.operation if reading.variant and reading.is_reference else None
         binding = bind(reading.checked, _fitted(mapping, fit), operation)
         return MappingCheck(binding, binding.variants()[0], self._session(), self._timeout)
@@ -151,6 +170,53 @@ class MappingSearch:
             if name not in inputs or may_be_planar(pointer, trial.pixel(name)):
                 yield from trial.scattered(name)
 
+    def _with_padding(self, best: Attempt, guesses: Guesses) -> Attempt:
+        """Finds the images that a step serves. If none will do, that is a problem with the likeliest."""
+        if not guesses.step or not all(each.slight for each in best.problems):
+            return best
+        ways = [_changed(best.mapping, x) for x in ways_to_share(self._reading, _meanings(best.mapping), guesses.step)]
+        for mapping in ways:
+            with suppress(Died):
+                if self._trial(mapping).takes_padding():
+                    return best._replace(mapping=mapping)
+        return Attempt(ways[0], [*best.problems, Problem(Symptom.PADDED, guesses.step, slight=True)]) if ways else best
+
+    def _on_the_references_grid(self, best: Attempt) -> Attempt:
+        reading = self._reading
+        assert reading.reference
+        code, grid = reading.reference
+        if reading.grid.extents or code.uses_dimension(1) != reading.code.uses_dimension(1):
+            return best
+        return best._replace(mapping=structs.replace(best.mapping, grid=str(Grid(grid.extents))))
+
+    def _rule_out_other_grids(self, best: Attempt, guesses: Guesses) -> None:
+        """Asks if a larger or smaller grid puts an end to the problems."""
+        if self._reading.grid.extents or _FROM_A_WRONG_GRID.isdisjoint(each.symptom for each in best.problems):
+            return
+        if not self._trial(best.mapping).writes_a_picture:  # a total looks whole even from half of the grid
+            return
+        for scaled in dict.fromkeys(scaled_grids(parse_grid(best.mapping.grid))):
+            if self._crashes >= _MOST_CRASHES:
+                return
+            other = self._attempt(structs.replace(best.mapping, grid=str(scaled)), guesses)
+            if not other.problems and other.effect[0] >= best.effect[0]:
+                raise CannotRun(
+                    f"it goes wrong with --grid {shlex.quote(best.mapping.grid)}, but not with --grid "
+                    f"{shlex.quote(str(scaled))}. Add the one that its host uses."
+                )
+
+    def _widened(self, best: Attempt, guesses: Guesses) -> KernelMapping:
+        """A kernel that strays or gives NaN only with a wider range is taken not to be meant for that."""
+        mapping = best.mapping
+        if not all(each.slight for each in best.problems):
+            return mapping
+        for meanings in filter(None, wider_ranges(self._reading, _meanings(mapping), guesses.floats)):
+            wider = _changed(mapping, meanings)
+            with suppress(Died):
+                troubles = self._trial(wider).troubles(meanings)
+                mapping = wider if not troubles or troubles <= self._trial(mapping).troubles(meanings) else mapping
+        return mapping
+
     def _is_all_stated(self, mapping: KernelMapping) -> bool:
         stated = self._reading.stated
         roles = all(stated[each.name].role for each in mapping.arguments or () if each.kind == "pointer")
@@ -162,7 +228,7 @@ class MappingSearch:
         if symptom in _HARMLESS:
             return True
         is_stray = symptom in (Symptom.BEFORE, Symptom.PAST, Symptom.TABLE, Symptom.FLOATS, Symptom.DIED)
-        if symptom is Symptom.UNREAD or (is_stray and guesses.floats):
+        if symptom in (Symptom.UNREAD, Symptom.PADDED) or (is_stray and guesses.floats):
             return False
         if not image:
             return self._is_all_stated(mapping)
@@ -190,7 +256,11 @@ class MappingSearch:
         for each in mapping.arguments or ():
             meaning, told = parse_meaning(each.meaning), stated[each.name]
             is_doubted = each.name in images or ("" in images and each.kind == "pointer")
-            if (is_doubted and not told.role) or (each.kind == "value" and meaning.range and not told.range):
+            if (
+                SAME_STEP in meaning.flags
+                or (is_doubted and not told.role)
+                or (each.kind == "value" and meaning.range and not told.range)
+            ):
                 words += "--arg", f"{each.name}={each.meaning}"
         words += ["--grid", mapping.grid] if with_grid else []
         return f"If the mapping is right, confirm it with: {shlex.join(words)}"
@@ -201,14 +271,19 @@ class MappingSearch:
         asked = {name.rpartition(".")[2] for each in _meanings(best.mapping).values() for name in each.names}
         if reading.grid.fit and not reading.is_reference:
             return reading.grid.fit
-        if not asked & {"cols", "rows"} or (reading.is_reference and not best.mapping.local_size):
+        # A reference runs on an exact grid if it can. Before it has a variant, it is read for the other kernel's sake.
+        if not asked & {"cols", "rows"} or (reading.is_reference and reading.variant and not best.mapping.local_size):
             return "exact"
+        if Problem(Symptom.DIED) in best.problems:
+            return _trial_fit(best.mapping)
+        if reading.reference and reading.reference[1] == parse_grid(best.mapping.grid)._replace(fit="rounded"):
+            return "rounded"
         try:
             if self._trial(best.mapping, "rounded").checks_bounds():
                 return "rounded"
         except Died:
             pass
-        if reading.is_reference or Problem(Symptom.DIED) in best.problems:
+        if reading.is_reference:
             return "exact"
         raise CannotRun(
             "work items beyond the image's edge change its result. If its host launches just as many as it needs, "

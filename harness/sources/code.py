@@ -55,6 +55,11 @@ class Code:
     def casts_pointers(self) -> bool:
         return self._has(r"\(\s*(const\s+)?(__)?global\s+[\w\s]+\*\s*\)")
 
+    @property
+    def divides_by_a_variable(self) -> bool:
+        """Logarithms and powers count, since they too are steep near zero."""
+        return self._has(r"/=?\s*[A-Za-z_(]|\b(native_|half_)?(divide|recip|rsqrt|log\d*|powr?|fmod|smoothstep)\s*\(")
+
     def mentions(self, *names: str) -> bool:
         return self._has(rf"\b({'|'.join(names)})\b")
 

@@ -28,6 +28,41 @@ kernel void one_stride(global const float *in, global float *out, int row_stride
     out[y * row_stride + x] = in[y * row_stride + x];
 }
 
+kernel void source_stride(global const uchar *in, global float *out, int pitch, int width, int height)
+{
+    INSIDE(width, height);
+    out[y * width + x] = in[y * pitch + x];
+}
+
+kernel void looked_up(PLAIN, constant float *curve)
+{
+    INSIDE(width, height);
+    out[y * width + x] = curve[(int)(AT(x, y) * 7)];
+}
+
+kernel void arc(PLAIN, float sigma, float low)
+{
+    INSIDE(width, height);
+    out[y * width + x] = acos(AT(x, y)) / sigma + low;
+}
+
+kernel void to_bytes(global const float *in, global uchar *out, int width, int height)
+{
+    INSIDE(width, height);
+    out[y * width + x] = AT(x, y) * 255;
+}
+
+kernel void group_sums(PLAIN)
+{
+    local float parts[64];
+    XY;
+    parts[get_local_id(1) * 8 + get_local_id(0)] = x < width && y < height ? AT(x, y) : 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    float sum = 0;
+    for (int i = 0; i < 64; i++) sum += parts[i];
+    if (x % 8 + y % 8 == 0) out[get_group_id(1) * get_num_groups(0) + get_group_id(0)] = sum;
+}
+
 kernel void two_units(global const float *a, int aPitch, int aOffset, global float *b, int bPitch, int w, int h)
 {
     INSIDE(w, h);
@@ -141,6 +176,24 @@ kernel void unchecked(PLAIN)
 {
     XY;
     out[y * width + x] = AT(x, y);
+}
+
+kernel void half_strided(PLAIN, int stride)
+{
+    INSIDE(width, height);
+    out[y * stride + x] = in[y * stride + x] + AT(x, max(y - 1, 0));
+}
+
+kernel void diagonal(PLAIN)
+{
+    int x = get_global_id(1), y = get_global_id(1);
+    if (x < width && y < height) out[y * width + x] = AT(x, y);
+}
+
+kernel void in_fours(PLAIN)
+{
+    XY;
+    vstore4(vload4(x, in + y * width), x, out + y * width);
 }
 
 kernel void curve(PLAIN, global const float *c)
