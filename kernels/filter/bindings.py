@@ -36,8 +36,10 @@ _LINEAR: dict[str, Callable[[Params], Stencil]] = {
     "box": linear_filters.box_stencil,
     "gaussian": linear_filters.gaussian_stencil,
     "sobel": linear_filters.sobel_stencil,
+    "sobel_scaled": linear_filters.scaled_sobel_stencil,
     "filter2d": linear_filters.filter2d_stencil,
 }
+_SEPARABLE = ("box", "gaussian", "sobel", "sobel_scaled")
 _STENCILS = _LINEAR | {
     "erode": rank_filters.element_stencil,
     "dilate": rank_filters.element_stencil,
@@ -46,7 +48,7 @@ _STENCILS = _LINEAR | {
 
 
 def _paths(variant: Variant) -> list[str]:
-    separable = variant.operation.name in ("box", "gaussian", "sobel") or variant.choices.get("shape") == "rect"
+    separable = variant.operation.name in _SEPARABLE or variant.choices.get("shape") == "rect"
     has_format = variant.src.channels in (1, 4) and "64F" not in variant.signature.depths
     return ["", "tiled", *["separable"] * separable, *["image"] * has_format]
 

@@ -4,7 +4,14 @@ import numpy as np
 
 from clconform.reference.allowances.allowance import Allowance, Claim, Gap
 from clconform.reference.borders import extended
-from clconform.reference.catalogue.linear_filters import BOX, FILTER2D, GAUSSIAN, box_stencil, gaussian_stencil
+from clconform.reference.catalogue.linear_filters import (
+    BOX,
+    FILTER2D,
+    GAUSSIAN,
+    SOBEL_SCALED,
+    box_stencil,
+    gaussian_stencil,
+)
 from clconform.reference.catalogue.rank_filters import DILATE, ERODE
 from clconform.reference.depths import Array
 from clconform.reference.operands import Params, Region
@@ -77,6 +84,11 @@ def _with_fixed_point_weights(claim: Claim) -> Array:
     return near
 
 
+def _with_whole_delta(claim: Claim) -> Array | bool:
+    in_integers = claim.signature.first.depth == "8U" and float(claim.params["scale"]).is_integer()
+    return in_integers and claim.accepted_with(delta=round(claim.params["delta"]))
+
+
 def _misreads_one_line(source: Region, params: Params) -> bool:
     return any(
         params[f"anchor_{axis}"] or (params["border"] == "constant" and params[f"window_{axis}s"] > 1)
@@ -130,6 +142,13 @@ CPU_ALLOWANCES = [
         operations=(BOX,),
         depths=("32F", "64F"),
         excuses=_within_running_error,
+    ),
+    Allowance(
+        name="sobel-delta-rounded-first",
+        reason="From 8U to 16S with a whole scale it works in integers, and rounds delta before it adds it.",
+        operations=(SOBEL_SCALED,),
+        depths=("16S",),
+        excuses=_with_whole_delta,
     ),
 ]
 CPU_GAPS = [

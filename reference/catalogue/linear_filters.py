@@ -60,21 +60,37 @@ def sobel_stencil(params: Params) -> Stencil:
     return Stencil.separable(weights(params["dx"]), weights(params["dy"]))
 
 
+def scaled_sobel_stencil(params: Params) -> Stencil:
+    plain = sobel_stencil(params)
+    row, column = plain.factors
+    return plain._replace(factors=[row * _WIDE(params["scale"]), column])
+
+
 def filter2d_stencil(params: Params) -> Stencil:
     return Stencil([params["weights"]], (params["anchor_row"], params["anchor_col"]))
 
 
 def weighted_sums(
-    maths: Maths, a: Region, params: Params, stencil: Stencil, roundings: int, grain: float = 0, sizes: Any = None
+    maths: Maths,
+    a: Region,
+    params: Params,
+    stencil: Stencil,
+    roundings: int,
+    grain: float = 0,
+    sizes: Any = None,
+    gain: float = 1,
 ) -> Accepted:
-    """`sizes` are factors of weights whose errors count for more than those of the stencil's own."""
+    """`sizes` are factors of weights whose errors count for more than those of the stencil's own.
+
+    `gain` is the most that a kernel may multiply a pixel by on the way, if that is more than any of the weights.
+    """
     padded, weights = stencil.padded(a, params["border"], params["isolated"]), stencil.weights
     if sizes is None and (weights < 0).any():
         sizes = [np.abs(factor) for factor in stencil.factors]
     totals = Totals.of(padded, maths.work, stencil.correlated, sizes and stencil._replace(factors=sizes).correlated)
     if delta := params.get("delta", 0):
         totals = Totals(totals.finite + delta, totals.size + abs(delta), totals.special)
-    count, gain = weights.size + bool(delta), max(float(np.abs(weights).max()), 1)
+    count, gain = weights.size + bool(delta), max(float(np.abs(weights).max()), gain)
     is_float = padded.dtype.kind == "f"
     sums = sum_in_any_order(
         totals, count, maths.work, maths.traits, roundings=roundings, grain=0 if is_float else grain, gain=gain
@@ -122,9 +138,19 @@ def _sobel(maths: Maths, a: Region, **params: Any) -> Accepted:
     return weighted_sums(maths, a, params, sobel_stencil(params), roundings=2, grain=1)
 
 
+def _grain_of(*numbers: float) -> float:
+    """The largest power of two, up to 1, of which each number is a whole multiple."""
+    return 1 / max(float(number).as_integer_ratio()[1] for number in numbers)
+
+
+def _scaled_sobel(maths: Maths, a: Region, **params: Any) -> Accepted:
+    # A kernel may scale its weights or its sums. Either takes one more rounding, and the sums may overflow first.
+    grain, gain = _grain_of(params["scale"], params["delta"]), float(np.abs(sobel_stencil(params).weights).max())
+    return weighted_sums(maths, a, params, scaled_sobel_stencil(params), roundings=3, grain=grain, gain=gain)
+
+
 def _filter2d(maths: Maths, a: Region, **params: Any) -> Accepted:
-    numbers = [*params["weights"].ravel().tolist(), float(params["delta"])]
-    grain = 1 / max(number.as_integer_ratio()[1] for number in numbers)
+    grain = _grain_of(*params["weights"].ravel(), params["delta"])
     return weighted_sums(maths, a, params, filter2d_stencil(params), roundings=1, grain=grain)
 
 
@@ -207,19 +233,36 @@ GAUSSIAN = _linear(
     "cv2.GaussianBlur(a, (window_cols, window_rows), sigma, dst, sigma, BORDER)",
     _SEPARABLE_KERNELS,
 )
+_DERIVATIVE = (
+    Odd("window", (3, 3, 1, 5, 7, 1, 3, 7, 5), 1, 7),
+    Int("dx", (1, 0, 1, 2, 1, 0, 1, 0, 3), within=lambda context: (0, _highest_order(context))),
+    Int("dy", (0, 1, 0, 0, 0, 2, 1, 3, 2), within=lambda c: (int(not c.params["dx"]), _highest_order(c))),
+)
+_DERIVATIVE_WINDOW = Window(lambda params: max(params["window"] // 2, 1))
 SOBEL = _linear(
     "sobel",
     "the derivative of order dx across and dy down",
     _sobel,
     _WIDENING,
-    (
-        Odd("window", (3, 3, 1, 5, 7, 1, 3, 7, 5), 1, 7),
-        Int("dx", (1, 0, 1, 2, 1, 0, 1, 0, 3), within=lambda context: (0, _highest_order(context))),
-        Int("dy", (0, 1, 0, 0, 0, 2, 1, 3, 2), within=lambda c: (int(not c.params["dx"]), _highest_order(c))),
-    ),
+    _DERIVATIVE,
     "cv2.Sobel(a, dtype, dx, dy, dst, window, 1, 0, BORDER)",
     _SEPARABLE_KERNELS,
-    Window(lambda params: max(params["window"] // 2, 1)),
+    _DERIVATIVE_WINDOW,
+)
+SOBEL_SCALED = _linear(
+    "sobel_scaled",
+    "that derivative * scale + delta",
+    _scaled_sobel,
+    _WIDENING,
+    (
+        *_DERIVATIVE,
+        # Whole scales keep OpenCV on its integer paths, and halves make ties.
+        Real("scale", (0.125, 1, 0.5, -2, 1 / 640, 3, 1, 0.3, -0.25), 1 / 64, 4, unless_told=1),
+        Real("delta", (128, 0.5, 0, -3, 100.25, 0, 128, -0.7, 1), -8, 8, unless_told=0),
+    ),
+    "cv2.Sobel(a, dtype, dx, dy, dst, window, scale, delta, BORDER)",
+    _SEPARABLE_KERNELS,
+    _DERIVATIVE_WINDOW,
 )
 FILTER2D = _linear(
     "filter2d",
@@ -236,4 +279,4 @@ FILTER2D = _linear(
     r"filter2D\w*",
 )
 
-OPERATIONS = [BOX, GAUSSIAN, SOBEL, FILTER2D]
+OPERATIONS = [BOX, GAUSSIAN, SOBEL, SOBEL_SCALED, FILTER2D]

@@ -48,6 +48,7 @@ def bell(rows, cols, sigma):
 
 CORNER = {"window_rows": 2, "window_cols": 7, "anchor_row": 0, "anchor_col": 6}
 UNEVEN = np.arange(-4, 10).reshape(2, 7) / 32
+DOWNWARD = np.outer([-1, 0, 1], [1, 2, 1])
 LINEAR = [
     ("box", CORNER, np.full((2, 7), Fraction(1, 14)), (0, 6)),
     ("box", {**CORNER, "window_rows": 11, "anchor_row": 9}, np.full((11, 7), Fraction(1, 77)), (9, 6)),
@@ -57,6 +58,7 @@ LINEAR = [
     ("sobel", {"window": 3, "dx": 1, "dy": 0}, np.array([[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]]), (1, 1)),
     ("sobel", {"window": 1, "dx": 0, "dy": 2}, np.array([[1], [-2], [1]]), (1, 0)),
     ("sobel", {"window": 5, "dx": 1, "dy": 2}, np.outer([1, 0, -2, 0, 1], [-1, -2, 0, 2, 1]), (2, 2)),
+    ("sobel_scaled", {"window": 3, "dx": 0, "dy": 1, "scale": -0.25, "delta": 9.5}, DOWNWARD / -4, (1, 1)),
     ("filter2d", {**CORNER, "weights": UNEVEN, "delta": 2.5}, UNEVEN, (0, 6)),
 ]
 
