@@ -40,7 +40,7 @@ def operations():
         "if there is no parameter) lies on the result's pixel. Unless `isolated` is 1 it reads the ROI's parent, and "
         "the `border` (`replicate`, `reflect101`, `constant` or `reflect`) starts where that ends. A constant border "
         "is 0, but `erode` and `dilate` leave it out. Their `shape` is OpenCV's `rect`, `cross` or `ellipse`. A "
-        "`sigma` of 0 stands for OpenCV's default weights. The types of `sobel` and `filter2d` name the result's "
+        "`sigma` of 0 stands for OpenCV's default weights. The types of `sobel*` and `filter2d` name the result's "
         "depth, as in `8UC1-to-16S`: the source's own, 16S for 8U, or 32F or 64F for any integer.",
         "The source of a resize, a warp or `pyr_down` has `src_rows` x `src_cols` pixels, and a resize's `scale` is "
         "source / destination. A warp's `matrix` is 2 x 3 and takes the destination to the source; its `border` is "
@@ -56,17 +56,18 @@ def operations():
 
 
 def allowances():
-    documented = [[f"`{each.name}`", each.reason] for each in DOCUMENTED]
-    on_cpu = [[f"`{each.name}`", ", ".join(each.versions) or "all", each.reason] for each in CPU_ALLOWANCES]
-    gaps = [[f"`{each.name}`", ", ".join(each.versions) or "all", each.reason] for each in CPU_GAPS]
+    documented, on_cpu, gaps = (
+        [[f"`{each.name}`", ", ".join(each.versions) or "all", each.reason] for each in exemptions]
+        for exemptions in (DOCUMENTED, CPU_ALLOWANCES, CPU_GAPS)
+    )
     parts = [
         f"{NOTICE}\n# Allowances",
         "An allowance is a named, narrow reason to accept a result that the model rejects. A report counts the "
         "elements that needed each one.",
         "## For `--allow`",
         "These are what OpenCV's documentation allows, and the precision that its weights have by design. "
-        "The `opencv` target has them all on, and `builtin` none.",
-        table(["Name", "Reason"], documented),
+        "The `opencv` target has those of its version on, and `builtin` none. `--allow` takes any.",
+        table(["Name", "Versions", "Reason"], documented),
         "## CPU OpenCV's known deviations",
         "These excuse the second reference, never a device. Any other disagreement with the model is a "
         "reference conflict.",

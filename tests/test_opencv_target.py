@@ -2,6 +2,7 @@
 
 import cv2
 import pytest
+from mock_driver import mock_driver, redefined
 from support import DEVICE, clconform
 
 from clconform.harness.devices import drivers
@@ -33,6 +34,16 @@ def test_each_kind_of_launch_is_recognised(tmp_path):
     done = run_opencv(*(f"--op={op}" for op in ops), "--type=8UC1", "--type=8UC3", cwd=tmp_path)
     assert {result["op"] for result in done.results().values()} == set(ops)
     assert {result["status"] for result in done.results().values()} == {"pass"}
+
+
+@pytest.mark.skipif(RELEASE != "5.1", reason="the warp kernel of 4.14 has fixed-point weights")
+@pytest.mark.parametrize("allow", [[], ["warp-weights"]])
+def test_a_release_gets_another_ones_allowance_only_when_asked(allow, tmp_path):
+    # The kernel passes each coordinate to this conversion, which now rounds it to 1/32 of a pixel in passing.
+    driver = mock_driver(redefined("convert_short_rtn(x)", "(short)floor((x) = rint(32 * (x)) / 32)"))
+    selection = "--op=warp_affine_linear", "--type=16SC2", "--examples=0", "--driver", driver.path
+    done = run_opencv(*selection, *(f"--allow={name}" for name in allow), cwd=tmp_path, device="mock", env=driver.env)
+    assert list(done.results()["warp_affine_linear-16SC2-border_constant"].get("allowances", {})) == allow
 
 
 @pytest.mark.skipif(RELEASE != "5.1", reason="other releases offload borders")

@@ -13,6 +13,7 @@ from clconform.harness.judge.judge import Judge
 from clconform.harness.judge.judgement import Element
 from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.opencv.second_reference import CPURunner
+from clconform.harness.opencv.target import OpenCVRunner
 from clconform.harness.oracles.model import ModelOracle
 from clconform.harness.plan.selection import find_allowances
 from clconform.harness.references.choosing import Surroundings, oracle_for
@@ -38,7 +39,12 @@ def subject_checker(
     oracle = oracle_for(session, subject, variant, runner, run)
     if subject.against is not None:  # allowances are departures from a model
         return Checker(runner, oracle, Judge(differences=oracle.has_tolerance), run.timeout)
-    in_force = find_allowances([*allow, *subject.allow])
+    # OpenCV's own kernels get only those of their allowances that their release needs.
+    release = runner.process.release if isinstance(runner, OpenCVRunner) else ""
+    own = [
+        each for each in find_allowances(subject.allow) if each.covers(variant.operation, variant.signature, release)
+    ]
+    in_force = [*find_allowances(allow), *own]
     relevant = [each for each in DOCUMENTED if each.covers(variant.operation, variant.signature)]
     judge = Judge([a for a in relevant if a in in_force], [a for a in relevant if suggest and a not in in_force])
     return Checker(runner, oracle, judge, run.timeout)

@@ -57,14 +57,20 @@ class Exemption:
     reason: str
     operations: tuple[Operation, ...]
     depths: tuple[str, ...] = ()  # applies only where some image has one of these depths; () for all
-    versions: tuple[str, ...] = ()  # of CPU OpenCV, from `RELEASES`; () for all
+    versions: tuple[str, ...] = ()  # of OpenCV, from `RELEASES`; () for all
+    # Whether one of those releases needs it for these types, where that differs from release to release.
+    needed_by: Callable[[str, Signature], bool] = lambda release, signature: True
 
     def covers(self, operation: Operation, signature: Signature, version: str = "") -> bool:
+        """`version` is that of the OpenCV whose result is judged. Any other kernel has none."""
         return (
-            (not self.versions or (version != "" and nearest_known(version) in self.versions))
+            (operation.original or operation) in self.operations
             and (not self.depths or not signature.depths.isdisjoint(self.depths))
-            and (operation.original or operation) in self.operations
+            and (not version or self._holds_in(nearest_known(version), signature))
         )
+
+    def _holds_in(self, release: str, signature: Signature) -> bool:
+        return (not self.versions or release in self.versions) and self.needed_by(release, signature)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@
 from functools import cache
 
 RELEASES = ("4.14", "5.0", "5.1")  # oldest first
+BEFORE_5 = RELEASES[:1]
 BEFORE_5_1 = RELEASES[:2]
 SINCE_5_1 = RELEASES[2:]
 

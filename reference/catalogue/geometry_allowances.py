@@ -7,9 +7,10 @@ import numpy as np
 
 from clconform.reference.accuracy.sampling import SINGLE, Latitude
 from clconform.reference.allowances.allowance import Allowance, Claim, Gap
-from clconform.reference.allowances.releases import BEFORE_5_1
+from clconform.reference.allowances.releases import BEFORE_5, BEFORE_5_1
 from clconform.reference.catalogue import resize, warp
 from clconform.reference.depths import FLOAT_DEPTHS, Array
+from clconform.reference.pixels import Signature
 
 # Two weights along each axis, each rounded to a multiple of 2^-11.
 _RESIZE_WEIGHTS = 4 * 2.0**-12
@@ -61,6 +62,11 @@ def _far_outside(claim: Claim) -> Array:
     return found
 
 
+def _cpu_warps_in_fixed_point(release: str, signature: Signature) -> bool:
+    pixel = signature.first
+    return release in BEFORE_5 or pixel.depth not in ("8U", "16U", "32F") or pixel.channels == 2
+
+
 def _with_huge_border_lost(claim: Claim) -> Array | bool:
     scalar = np.rint(claim.params["scalar"])
     if not claim.signature.integer_sources or scalar.max() < 2**31:
@@ -85,8 +91,10 @@ _SLIVERS = Allowance(
 )
 _WARP_NEAREST = Allowance(
     name="warp-coordinates",
-    reason="OpenCV's fixed-point warp adds two parts of a coordinate, each rounded to 1/1024 of a pixel.",
+    reason="OpenCV's fixed-point warp adds two parts of a coordinate, each rounded to 1/1024 of a pixel. Since 5.0 "
+    "only the CPU has that warp, and only for two channels or a depth other than 8U, 16U and 32F.",
     operations=(warp.NEAREST,),
+    needed_by=_cpu_warps_in_fixed_point,
     excuses=_within(Latitude(coordinate=_WARP_COORDINATE)),
 )
 _WARP_LINEAR = Allowance(
@@ -94,6 +102,7 @@ _WARP_LINEAR = Allowance(
     reason="OpenCV's fixed-point warp takes its weights from a table with 32 steps to a pixel, so a coordinate "
     "moves by up to 1/64 + 1/1024.",
     operations=(warp.LINEAR,),
+    needed_by=_cpu_warps_in_fixed_point,
     excuses=_within(_WARP_TABLE),
 )
 
@@ -108,8 +117,8 @@ DOCUMENTED = [
     ),
     _SINGLE_WEIGHTS,
     _SLIVERS,
-    _WARP_NEAREST,
-    _WARP_LINEAR,
+    replace(_WARP_NEAREST, versions=BEFORE_5),
+    replace(_WARP_LINEAR, versions=BEFORE_5),
 ]
 
 CPU_ALLOWANCES = [
@@ -146,6 +155,8 @@ CPU_ALLOWANCES = [
         name="warp-far-outside",
         reason="A coordinate of 2^21 or more overflows its fixed point, and may come out on the image's other side.",
         operations=warp.OPERATIONS,
+        # The floating-point warp of 5.0 overflows too, when it converts such a coordinate to an int.
+        needed_by=lambda release, signature: release in BEFORE_5_1 or _cpu_warps_in_fixed_point(release, signature),
         excuses=_far_outside,
     ),
     _WARP_NEAREST,
@@ -164,6 +175,7 @@ CPU_GAPS = [
         name="warp-long-sides",
         reason="The fixed-point warp refuses a source with 32767 or more rows or columns.",
         operations=warp.OPERATIONS,
+        needed_by=_cpu_warps_in_fixed_point,
         applies=lambda signature, params: max(params["src_rows"], params["src_cols"]) >= 32767,
     )
 ]

@@ -168,6 +168,18 @@ def test_two_departures_together_are_no_conflict(example, opencv):
     assert not faults(opencv, prepared, in_force(CPU_ALLOWANCES, prepared, release_of(opencv)))
 
 
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("depth", [u8, np.uint16, s16, f32, f64])
+@pytest.mark.parametrize(("kind", "by"), [("nearest", 0.4997), ("linear", 1 / 70)])
+def test_a_warp_is_excused_only_for_the_types_that_have_fixed_point(kind, by, depth, channels, opencv):
+    params = {**shifted(by, 9), "scalar": (0.0,) * channels}
+    prepared = Example(f"warp_affine_{kind}", [depth([0, 120]).repeat(channels)], params, cols=8).prepared()
+    allowed = in_force(CPU_ALLOWANCES, prepared, release_of(opencv))
+    others = [each for each in allowed if each.name not in ("warp-weights", "warp-coordinates")]
+    assert not faults(opencv, prepared, allowed)
+    assert bool(faults(opencv, prepared, others)) == (others != allowed)
+
+
 def test_every_exemption_has_one_name_and_an_example():
     assert sorted([*EXAMPLES, *(each.name for each in BESIDE_RECORDS)]) == sorted(
         each.name for each in [*CPU_ALLOWANCES, *CPU_GAPS]
