@@ -9,10 +9,15 @@ from clconform.reports.errors import CannotRun
 T = TypeVar("T")
 
 
-def users_code(what: str, function: Callable[..., T], *arguments: object) -> T:
+def users_code(
+    what: str, function: Callable[..., T], *arguments: object, passes: tuple[type[BaseException], ...] = ()
+) -> T:
+    """`passes` are exceptions of ours that the function may let through, and that are no mistake."""
     try:
         return function(*arguments)
     except (CannotRun, MemoryError, KeyboardInterrupt):
+        raise
+    except passes:
         raise
     except BaseException as error:  # sys.exit and pytest.skip raise no Exception, and must not end in a pass
         details = "".join(traceback.format_exception(error)[2:])

@@ -120,9 +120,8 @@ class KernelRunner:
         return outputs
 
     def _launches(self, case: Case, slot: int) -> list[Enqueue]:
-        return [
-            self._enqueue(each, case, slot) for each in users_code("the binding's launch function", self._ask, case)
-        ]
+        launches = users_code("the binding's launch function", self._ask, case, passes=(Unsupported,))
+        return [self._enqueue(each, case, slot) for each in launches]
 
     def _ask(self, case: Case) -> list[Launch]:
         given = self.launch(case)

@@ -60,9 +60,9 @@ def list_tests(
     device: Annotated[list[str] | None, Option(hidden=True)] = None,  # ids are the same on every device
 ) -> None:
     """Print the ids of the tests that `run` would run."""
-    from clconform.harness.cli.planning import planned_tests, settings_from
+    from clconform.harness.cli.planning import listed_tests, settings_from
 
-    print("\n".join(test.id for test in planned_tests(settings_from(context.params))))
+    print("\n".join(test.id for test in listed_tests(settings_from(context.params))))
 
 
 @app.command()
@@ -108,7 +108,7 @@ def check(
     rtol: Annotated[float | None, Option(metavar="X", help="The relative tolerance.")] = None,
     ulps: Annotated[int | None, Option(metavar="N", help="The tolerance in units in the last place.")] = None,
     values: Annotated[
-        str | None, Option(metavar="LOW..HIGH|any", help="The pixels' range. Without --op, floats are 0..1.")
+        str | None, Option(metavar="LOW..HIGH|any", help="The pixels' range. Without --op, floats are 0..4 or 0..1.")
     ] = None,
     arg: Annotated[
         list[str] | None,

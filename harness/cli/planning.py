@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any, get_args
 
@@ -101,20 +102,37 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
     return settings
 
 
-def map_kernels(worker: Worker, devices: Sequence[Found]) -> list[str]:
-    """Puts the kernel file's mappings in the worker's settings, and shows them. Returns the kernels that have none."""
+def has_kernel_files(settings: Settings) -> bool:
+    return bool(settings.kernel_file or load_target(settings).kernel_files)
+
+
+def map_kernels(worker: Worker, devices: Sequence[Found], show: bool = True) -> list[str]:
+    """Puts the kernel files' mappings in the worker's settings. Returns the kernels that have none."""
     settings = worker.settings
-    assert settings.kernel_file
-    load_target(settings)  # a mistake in the user's Python shows before anything is built
-    checked = Checked(settings.kernel_file, settings.kernel_source, settings.reference_source)
-    mapper = KernelMapper(checked, devices, worker.session, settings.timeout)
-    mapper.run(settings.ops, settings.types)
-    if mapper.questions and not mapper.mappings:
-        raise CannotRun(printable("\n".join(mapper.questions.values())))
-    for text in (*describe_mappings(mapper.mappings), *mapper.questions.values()):
+    target = load_target(settings)  # a mistake in the user's Python shows before anything is built
+    if settings.kernel_file:
+        checked = Checked(settings.kernel_file, settings.kernel_source, settings.reference_source)
+        mappers = [KernelMapper(checked, devices, worker.session, settings.timeout)]
+        mappers[0].run(settings.ops, settings.types)
+        settings.kernel_file.mappings = mappers[0].mappings
+    else:
+        mappers = [each.mapped(devices, worker.session, settings.timeout) for each in target.kernel_files]
+        settings.target_mappings = [each.mappings for each in mappers]
+    mappings = [mapping for each in mappers for mapping in each.mappings]
+    questions = {name: text for each in mappers for name, text in each.questions.items()}
+    if questions and not (show and (mappings or target.subjects)):
+        raise CannotRun(printable("\n".join(questions.values())))
+    for text in (*describe_mappings(mappings), *questions.values()) if show else ():
         print(printable(text), flush=True)
-    settings.kernel_file.mappings = mapper.mappings
-    return list(mapper.questions)
+    return list(questions)
+
+
+def listed_tests(settings: Settings) -> list[Test]:
+    """A kernel file's tests are named after its pixel types, and it takes a driver to read those."""
+    if has_kernel_files(settings):
+        with closing(Worker(settings)) as worker:
+            map_kernels(worker, [], show=False)
+    return planned_tests(settings)
 
 
 def planned_tests(settings: Settings) -> list[Test]:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from msgspec import structs
@@ -12,11 +13,12 @@ from clconform.harness.cases.case import Case
 from clconform.harness.devices import discovery
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
+from clconform.harness.oracles.model import ModelOracle
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
 from clconform.harness.run.assignment import Assignment, Origin
 from clconform.harness.run.checkers import describe
-from clconform.harness.run.replay import find_test, saved_kernel, with_saved_answers
+from clconform.harness.run.replay import SavedAnswers, find_test, saved_kernel, with_saved_answers
 from clconform.harness.run.saving import restored_case
 from clconform.harness.run.worker import Worker
 from clconform.harness.signatures.binding import bindings_of, reference_file
@@ -39,7 +41,9 @@ def _current_subjects(
     if target and target.lower().endswith(".cl"):
         spec = structs.replace(spec, path=target) if spec else KernelFile(path=target)
     elif target or saved.opencv_call:
-        return target or "opencv", load_target(Settings(target=target or "opencv")).subjects
+        loaded = load_target(Settings(target=target or "opencv"))
+        same = [each for each in loaded.kernel_files if spec and each.is_of(spec)]
+        return target or "opencv", same[0].bindings(spec.mappings) if spec and same else loaded.subjects
     elif saved.kernel is None:
         raise CannotRun(f"{saved.id} is of a host function: give --target with the file that defines it")
     elif spec is None or not Path(spec.path).is_file():
@@ -64,6 +68,10 @@ def _kernel_subjects(saved: SavedCase, spec: KernelFile, against: str | None) ->
 def _replay_on(assignment: Assignment, case: Case | None) -> tuple[int, str]:
     try:
         checker, second = assignment.checkers()
+        if isinstance(checker.oracle, ModelOracle) and isinstance(
+            assignment.test.variant.operation.model, SavedAnswers
+        ):
+            checker = replace(checker, oracle=replace(checker.oracle, name="saved answer"))
         if case is None:
             return 0, "pass: the program builds"
         for _ in range(_REPEATS):

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from clconform.harness.cli.planning import map_kernels, planned_tests, settings_from
+from clconform.harness.cli.planning import has_kernel_files, map_kernels, planned_tests, settings_from
 from clconform.harness.devices import discovery
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
@@ -64,7 +64,7 @@ def run(settings: Settings, folder: OutFolder, workers: int | None = None, remot
 
 def _run(worker: Worker, folder: OutFolder, workers: int | None, remotes: Sequence[str]) -> int:
     settings, devices, unchecked = worker.settings, None, []
-    if settings.kernel_file:
+    if has_kernel_files(settings):
         if workers or not remotes:
             worker.opencv.start()  # it loads meanwhile
             devices = discovery.choose(settings.devices, settings.drivers, with_simulator=True)

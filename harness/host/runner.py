@@ -3,18 +3,20 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from clconform.harness.bindings.session import DeviceSession
 from clconform.harness.cases.case import Case, Image
 from clconform.harness.cases.limits import Limits
+from clconform.harness.cases.recipe import Recipe
 from clconform.harness.devices.child import START_LIMIT, AllocationFailed, Child, Died
 from clconform.harness.devices.output import Declined, Output
 from clconform.harness.devices.process import Process, TooLarge, library_environment, open_device
 from clconform.harness.devices.protocol import Refusal, Region
 from clconform.harness.host.protocol import HostCall, HostOutcome, Identity, PackedImage
 from clconform.harness.oracles.blame import with_input
+from clconform.harness.oracles.cost import Clock
 from clconform.reports.errors import CannotRun
 
 _SERVICE = "clconform.harness.host.service"
@@ -48,11 +50,15 @@ class HostRunner:
     identity: Identity
     kernel: str  # a regular expression for the name of a kernel that must be launched
     limits: Limits
+    clock: Clock = field(default_factory=Clock)
     build = "by the host function"
     batched = False
 
     def invocation(self, case: Case) -> None:
         return None
+
+    def refusal(self, recipe: Recipe, ran_before: bool | None) -> str:
+        return "the host function is too slow for them" if self.clock.rules_out(recipe, ran_before) else ""
 
     def run(self, cases: Sequence[Case], timeout: float) -> list[Output]:
         outcomes, layout = self._call(cases, timeout)
@@ -75,7 +81,8 @@ class HostRunner:
         limits = [timeout * max(1, case.size / _USUAL_BYTES) + _COMPILE_SECONDS for case in cases]
         try:
             child.call("load", self.identity, timeout=START_LIMIT)
-            return child.call("run", self.identity, list(map(_as_call, cases, layout)), timeout=limits), layout
+            with self.clock.timing(cases):
+                return child.call("run", self.identity, list(map(_as_call, cases, layout)), timeout=limits), layout
         except Refusal as refusal:
             raise CannotRun(refusal.text) from None
         except AllocationFailed as failure:

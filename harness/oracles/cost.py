@@ -2,7 +2,7 @@
 
 import sys
 import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from math import isqrt
 from time import perf_counter
@@ -24,10 +24,6 @@ Work = Callable[[Case], object]
 
 def _pixels(recipe: Recipe) -> int:
     return recipe.geometry.rows * recipe.geometry.cols
-
-
-def _users_sizes(recipe: Recipe) -> list[tuple[int, ...]]:
-    return [*recipe.limits.sizes, *(picture.pixels.shape[:2] for picture in recipe.limits.pictures)]
 
 
 def _corner(recipe: Recipe, pixels: int) -> Recipe | None:
@@ -71,6 +67,43 @@ def _lines_run(work: Work, case: Case) -> int:
     return lines
 
 
+def _is_the_users(recipe: Recipe) -> bool:
+    """The user's own pictures and sizes are worth a longer wait, and are named if they are left out."""
+    sizes = [*recipe.limits.sizes, *(picture.pixels.shape[:2] for picture in recipe.limits.pictures)]
+    return (recipe.geometry.rows, recipe.geometry.cols) in sizes
+
+
+class Clock:
+    """The time that a user's function has had in one test."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._largest_call = (0, 0.0)  # its pixels and seconds
+
+    @contextmanager
+    def timing(self, cases: Sequence[Case]) -> Iterator[None]:
+        started = perf_counter()
+        yield
+        seconds = perf_counter() - started
+        self.seconds += seconds
+        # Of cases that run together, each is taken to have an equal share of the time.
+        pixels = sum(max(image.rows * image.cols for image in case.images) for case in cases)
+        self._largest_call = max(self._largest_call, (pixels // len(cases), seconds / len(cases)))
+
+    def rules_out(self, recipe: Recipe, ran_before: bool | None) -> bool:
+        """Only the clock shows that compiled code is slow, and it differs from run to run.
+
+        So a case that the baseline ran is never refused here, and one that it left out is held to far less time.
+        """
+        if ran_before or _is_the_users(recipe):
+            return False
+        pixels, (timed_pixels, timed_seconds) = _pixels(recipe), self._largest_call
+        share = 1 if ran_before is None else 1 / 20
+        if pixels > 4 * _SAMPLE_PIXELS and timed_seconds * pixels > share * _SECONDS_PER_CASE * timed_pixels:
+            return True
+        return self.seconds > share * _SECONDS_PER_TEST * (1 if pixels > _SMALL_SAMPLES[1] else 2)
+
+
 class Cost:
     """Python loops are measured in lines and not in seconds, so that the same cases run on every machine."""
 
@@ -80,22 +113,10 @@ class Cost:
         self._sampled_lines = 0
         self._lines_per_pixel = 0.0
         self._bytes_per_pair = 0.0  # for a function that sets every pixel against every other
-        self._seconds = 0.0
-        self._largest_call = (0, 0.0)  # its pixels and seconds
-
-    @contextmanager
-    def timing(self, case: Case) -> Iterator[None]:
-        started = perf_counter()
-        yield
-        seconds = perf_counter() - started
-        self._seconds += seconds
-        pixels = max(image.rows * image.cols for image in case.images)
-        self._largest_call = max(self._largest_call, (pixels, seconds))
+        self.clock = Clock()
 
     def refusal(self, recipe: Recipe, memory: int, ran_before: bool | None) -> str:
-        pixels, room = _pixels(recipe), memory - recipe.size
-        # The user's own pictures and sizes are worth a longer wait, and are named if they are left out.
-        own = (recipe.geometry.rows, recipe.geometry.cols) in _users_sizes(recipe)
+        pixels, room, own = _pixels(recipe), memory - recipe.size, _is_the_users(recipe)
         which = f"your input of {recipe.geometry.cols}x{recipe.geometry.rows}" if own else "them"
         too_slow = f"the reference is too slow for {which}"
         if pixels > _SMALL_SAMPLES[1]:
@@ -104,24 +125,14 @@ class Cost:
                 return too_slow
             if self._bytes_per_pair * pixels**2 > room or bytes_needed(self._work, recipe) > room:
                 return f"the reference would pass --memory-limit on {which}"
-        return too_slow if not (own or ran_before) and self._out_of_time(pixels, strict=ran_before is False) else ""
-
-    def _out_of_time(self, pixels: int, strict: bool) -> bool:
-        """Only the clock shows that compiled code is slow, and it differs from run to run.
-
-        So a case that the baseline ran is never refused here, and one that it left out is held to far less time.
-        """
-        (timed_pixels, timed_seconds), share = self._largest_call, 1 / 20 if strict else 1
-        if pixels > 4 * _SAMPLE_PIXELS and timed_seconds * pixels > share * _SECONDS_PER_CASE * timed_pixels:
-            return True
-        return self._seconds > share * _SECONDS_PER_TEST * (1 if pixels > _SMALL_SAMPLES[1] else 2)
+        return too_slow if self.clock.rules_out(recipe, ran_before) else ""
 
     def _sample(self, recipe: Recipe) -> None:
         params = repr(recipe.params)
         if params in self._sampled or len(self._sampled) >= _MOST_SAMPLES or self._sampled_lines > _MOST_SAMPLED_LINES:
             return
         small, large = (_corner(recipe, pixels) for pixels in _SMALL_SAMPLES)
-        if self._seconds > _SECONDS_PER_TEST or small is None or large is None or _pixels(small) >= _pixels(large):
+        if self.clock.seconds > _SECONDS_PER_TEST or small is None or large is None or _pixels(small) >= _pixels(large):
             return
         self._sampled.add(params)
         cases, started = (small.case(), large.case()), perf_counter()
@@ -133,4 +144,4 @@ class Cost:
             less, more = (_peak_bytes(self._work, case) for case in cases)
             if more > 2 * less * _pixels(large) / _pixels(small):
                 self._bytes_per_pair = more / _pixels(large) ** 2
-        self._seconds += perf_counter() - started
+        self.clock.seconds += perf_counter() - started

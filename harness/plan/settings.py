@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.records import Profile
-from clconform.reports.formats.saved_case import KernelFile
+from clconform.reports.formats.saved_case import KernelFile, KernelMapping
 from clconform.reports.formats.storage import require_utf8
 from clconform.reports.gate.scope import canonical_type
 
@@ -26,6 +26,7 @@ class Settings(Struct, kw_only=True):
     kernel_file: KernelFile | None = None
     kernel_source: str = ""
     reference_source: str = ""  # of the kernel file that --against names
+    target_mappings: list[list[KernelMapping]] = []  # for each kernel file that a target in Python names
     profile: Profile = "quick"
     ops: list[str] = []
     types: list[str] = []

@@ -1,8 +1,8 @@
 """Turns `--target` into the code to test."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Set, ValuesView
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence, Set, ValuesView
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import entry_points
 from itertools import chain, islice
@@ -13,6 +13,7 @@ from clconform.harness.bindings.subject import Subject
 from clconform.harness.opencv.target import opencv_subjects
 from clconform.harness.plan.settings import Settings
 from clconform.harness.signatures.binding import Checked, bindings_of
+from clconform.harness.signatures.python_check import PythonCheck
 from clconform.harness.user_modules import files_used_by, function_file, load_function, load_module, loading
 from clconform.reference.catalogue import CATALOGUE
 from clconform.reference.operation import Operation
@@ -28,6 +29,7 @@ class Target:
     # A whole library is too much to run deeply: profiles choose among its variants.
     library: bool = False
     file: Path | None = None
+    kernel_files: Sequence[PythonCheck] = ()  # their subjects join the others once the settings have their mappings
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -57,19 +59,24 @@ def _opencv() -> Target:
     return Target("opencv", opencv_subjects(), library=True)
 
 
-def _subjects_in(value: object, seen: dict[int, object]) -> Iterator[Subject]:
+def _order(found: Subject | PythonCheck) -> tuple[str, ...]:
+    return (
+        (found.operation.name, found.name, repr(found.types)) if isinstance(found, Subject) else (repr(found.options),)
+    )
+
+
+def _subjects_in(value: object, seen: dict[int, object]) -> Iterator[Subject | PythonCheck]:
     """Looks inside containers and generators, however deep. `seen` keeps objects alive, so that ids stay unique."""
     if id(value) in seen:
         return
     seen[id(value)] = value
-    if isinstance(value, Subject):
+    if isinstance(value, Subject | PythonCheck):
         yield value
     elif isinstance(value, Mapping):
         yield from _subjects_in([*value.keys(), *value.values()], seen)
     elif isinstance(value, Set):
         # Every worker must list the tests in the same order, which a set does not give.
-        found = _subjects_in(list(value), seen)
-        yield from sorted(found, key=lambda each: (each.operation.name, each.name, repr(each.types)))
+        yield from sorted(_subjects_in(list(value), seen), key=_order)
     elif isinstance(value, list | tuple | deque | ValuesView):
         for each in value:
             yield from _subjects_in(each, seen)
@@ -85,10 +92,13 @@ def _from_file(path: Path) -> Target:
         raise CannotRun(f"no such target file: {path}")
     values = [value for key, value in vars(load_module(path)).items() if not key.startswith("__")]
     with loading(path):  # a generator runs only now
-        subjects = list(_subjects_in(values, {}))
-    if not subjects:
-        raise CannotRun(f"{path} defines no Binding or host function, or container of them, at its top level")
-    return Target(path.name, subjects, file=path)
+        found = list(_subjects_in(values, {}))
+    if not found:
+        raise CannotRun(
+            f"{path} defines no Binding, host function or kernel_tests, or container of them, at its top level"
+        )
+    checks = [each.in_folder(path.parent) for each in found if isinstance(each, PythonCheck)]
+    return Target(path.name, [each for each in found if isinstance(each, Subject)], file=path, kernel_files=checks)
 
 
 def subjects_in_file(path: Path) -> list[Subject]:
@@ -105,7 +115,9 @@ def load_target(settings: Settings) -> Target:
     if name.lower() in ("builtin", "opencv"):
         return _builtin() if name.lower() == "builtin" else _opencv()
     if name.lower().endswith(".py"):
-        return _from_file(Path(name).absolute())
+        target = _from_file(Path(name).absolute())
+        mapped = map(PythonCheck.bindings, target.kernel_files, settings.target_mappings)
+        return replace(target, subjects=[*target.subjects, *chain.from_iterable(mapped)])
     if name.lower().endswith(".cl"):
         raise CannotRun(f"to test a kernel file, use: clconform check {name}")
     raise unknown("target", name, ["builtin", "opencv", "FILE.py"])

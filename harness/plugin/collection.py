@@ -80,8 +80,10 @@ class Collection:
             else:
                 self._has_own = True
                 subjects: Sequence[Subject] = wanted.subjects
-                if wanted.find:
-                    subjects, questions = wanted.find(suite.path.parent, self.environment().devices, self.worker)
+                if wanted.check:
+                    check = wanted.check.in_folder(suite.path.parent)
+                    mapper = check.mapped(self.environment().devices, self.worker.session, self._settings.timeout)
+                    subjects, questions = check.bindings(mapper.mappings), mapper.questions
                 tests = self._plan(Target(OWN_TARGET, list(subjects)))
                 origin, library = origin_of(suite.config, suite.path), False
         except CannotRun as error:

@@ -2,21 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike, fspath
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from msgspec import structs
 
-from clconform.harness.bindings.subject import Subject
-from clconform.harness.devices.discovery import Found
-from clconform.harness.oracles.blame import function_title
 from clconform.harness.plugin.suite import Wanted, placeholder
-from clconform.harness.run.worker import Worker
-from clconform.harness.signatures.binding import bindings_of
-from clconform.harness.signatures.files import read_checked, require_valid
-from clconform.harness.signatures.mapper import KernelMapper
-from clconform.harness.user_modules import function_file, load_function
+from clconform.harness.signatures.python_check import PythonCheck
 from clconform.reference.operands import Size
 from clconform.reports.formats.saved_case import KernelFile
 from clconform.reports.gate.scope import canonical_type
@@ -67,6 +58,7 @@ def kernel_tests(
     options = KernelFile(
         path=fspath(file),
         entry=entry,
+        against=fspath(against) if isinstance(against, str | PathLike) else None,
         against_device=against_device,
         atol=atol,
         rtol=rtol,
@@ -85,26 +77,4 @@ def kernel_tests(
         align=align,
         in_place=in_place,
     )
-
-    def find(folder: Path, devices: Sequence[Found], worker: Worker) -> tuple[Sequence[Subject], Mapping[str, str]]:
-        spec = structs.replace(
-            options,
-            path=str(folder / options.path),
-            images=[str(folder / each) for each in options.images],
-            include_dirs=[str(folder / each) for each in options.include_dirs],
-        )
-        function = against if callable(against) else None
-        if callable(against):
-            # It is named as a Python file would be, so that nobody takes it for a kernel.
-            title = function_title(against)
-            spec.against = title if function_file(title) else f"function.py:{title}"
-        elif against is not None:
-            spec.against = str(folder / against)
-            function = load_function(spec.against) if function_file(spec.against) else None
-        require_valid(spec, ops)
-        mapper = KernelMapper(read_checked(spec), devices, worker.session, worker.settings.timeout)
-        mapper.run(ops, labels)
-        spec.mappings = mapper.mappings
-        return bindings_of(mapper.checked, function), mapper.questions
-
-    return placeholder(Wanted([], find=find))
+    return placeholder(Wanted([], check=PythonCheck(options, ops, labels, against if callable(against) else None)))

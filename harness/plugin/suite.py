@@ -1,12 +1,10 @@
 """How a test module asks for conformance tests."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from clconform.harness.bindings.subject import Subject
-from clconform.harness.devices.discovery import Found
-from clconform.harness.run.worker import Worker
+from clconform.harness.signatures.python_check import PythonCheck
 
 PLUGIN = "clconform.harness.plugin.hooks"
 
@@ -17,8 +15,7 @@ class Wanted(NamedTuple):
     subjects: list[Subject]
     has_family: Callable[[str], bool] | None = None
     slow: bool = False  # these start first, or most workers would sit idle at the end
-    # Makes the subjects of a kernel file, which takes a device. It also gives why any of its kernels has none.
-    find: Callable[[Path, Sequence[Found], Worker], tuple[Sequence[Subject], Mapping[str, str]]] | None = None
+    check: PythonCheck | None = None  # of a kernel file, whose subjects are found with the help of a device
 
 
 def placeholder(wanted: Wanted) -> Callable[[], None]:

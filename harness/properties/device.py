@@ -1,24 +1,25 @@
 """What the `cl_device` fixture gives a test: a way to run one case in the supervised process."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NoReturn
 
 import pytest
 
 from clconform.harness.bindings.subject import Subject, Unsupported
-from clconform.harness.cases.case import Case
+from clconform.harness.cases.case import Case, describe_case
 from clconform.harness.cases.layout import Margins
 from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.parameters import params_from
 from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
-from clconform.harness.oracles.expectation import Expectation, Oracle
 from clconform.harness.plan.tests import Test
 from clconform.harness.properties.editable_case import EditableCase
+from clconform.harness.references.unjudged import UnjudgedRun, run_unjudged
 from clconform.harness.run.assignment import Assignment
-from clconform.harness.run.checker import Checker, Observation
+from clconform.harness.run.checker import Checker, death_of
 from clconform.harness.run.checkers import describe
 from clconform.harness.run.supervisor import short_timeout
 from clconform.reference.depths import Array
@@ -27,13 +28,6 @@ from clconform.reports.formats import records
 from clconform.reports.formats.records import Fault
 from clconform.reports.gate.scope import matches_type
 from clconform.reports.writers.text import printable
-
-
-class _AnyValues(Oracle):
-    name = "nothing"
-
-    def expect(self, cases: Sequence[Case]) -> list[Expectation]:
-        return [Expectation(list) for _ in cases]
 
 
 class CaseRunner:
@@ -49,17 +43,28 @@ class CaseRunner:
     def run(self, binding: Subject, case: EditableCase) -> Array | tuple[Array, ...]:
         """The destination's pixels, or a tuple if there are several. A crash or a stray access fails the test."""
         __tracebackhide__ = True
-        ran, _, _, output = self._observe(binding, case, judge_values=False)
-        assert output
-        images = tuple(image.pixels(output.buffers).copy() for image in ran.destinations)
-        return images[0] if len(images) == 1 else images
+        with self._prepared(binding, case) as (ran, checker, _, timeout):
+            try:
+                [run] = run_unjudged(checker.runner, [ran], timeout)
+            except Died as death:
+                run = UnjudgedRun(ran, [], death_of(death).faults)
+            if run.declined:
+                raise Unsupported(run.declined)
+        if run.faults:
+            self._fail(binding, ran, list(run.faults), f"{describe_case(ran)}\n{run.first_fault()}")
+        return run.images[0] if len(run.images) == 1 else tuple(run.images)
 
     def assert_conforms(self, binding: Subject, case: EditableCase) -> None:
         """Judges the case as a conformance test does."""
         __tracebackhide__ = True
-        self._observe(binding, case, judge_values=True)
+        with self._prepared(binding, case) as (ran, checker, second, timeout):
+            observation = checker.observe(ran, timeout)
+        if kinds := observation.judgement.kinds:
+            self._fail(binding, ran, kinds, describe(observation, kinds[0], "device", checker, second))
 
-    def _observe(self, binding: Subject, case: EditableCase, judge_values: bool) -> Observation:
+    @contextmanager
+    def _prepared(self, binding: Subject, case: EditableCase) -> Iterator[tuple[Case, Checker, Checker | None, float]]:
+        """Gives the case as the kernel can take it, the two checkers and the time limit."""
         __tracebackhide__ = True
         variant = _variant_for(binding, case)
         try:
@@ -69,18 +74,18 @@ class CaseRunner:
             if checker.runner.process.tainted and binding is not self._last:
                 checker.runner.process.discard()  # or this kernel could be blamed for another's stray write
             self._last = binding
-            checker = checker if judge_values else replace(checker, oracle=_AnyValues())
-            timeout = short_timeout(checker.timeout) if binding in self._hung else None  # or shrinking takes hours
-            observation = checker.observe(_within(checker.runner.limits, variant, case), timeout)
+            # After a hang the limit is short, or shrinking would take hours.
+            timeout = short_timeout(checker.timeout) if binding in self._hung else checker.timeout
+            yield _within(checker.runner.limits, variant, case), checker, second, timeout
         except Unsupported as reason:
             _pass_over(f"{variant.id} is unsupported on {self.record.title}: {reason}")
         except (BuildFailed, Died) as error:
             raise AssertionError(printable(f"{variant.id} does not build on {self.record.title}\n{error}")) from None
-        if not (kinds := observation.judgement.kinds):
-            return observation
+
+    def _fail(self, binding: Subject, case: Case, kinds: Sequence[Fault], finding: str) -> NoReturn:
+        __tracebackhide__ = True
         self._hung |= {binding} if Fault.TIMEOUT in kinds else set()
-        finding = describe(observation, kinds[0], "device", checker, second)
-        raise AssertionError(printable(f"{variant.id} on {self.record.title}: {', '.join(kinds)}\n{finding}"))
+        raise AssertionError(printable(f"{case.variant.id} on {self.record.title}: {', '.join(kinds)}\n{finding}"))
 
 
 def _pass_over(reason: str) -> NoReturn:

@@ -44,7 +44,7 @@ def oracle_for(session: DeviceSession, subject: Subject, variant: Variant, runne
     if against is NO_REFERENCE:
         return SelfOracle(session, subject, variant, runner, (run.timeout, run.hurried_timeout), run.devices)
     if not isinstance(against, Subject):
-        return FunctionOracle(against, variant, maths, subject.tolerance)
+        return FunctionOracle(against, variant, maths, subject.tolerance, run.timeout)
     name = subject.against_device
     own = session.beside(session.found if name is None else _device_named(name, run.drivers))
     oracle = KernelOracle(against, own, variant, maths, subject.tolerance, run.timeout, session.device)

@@ -16,7 +16,6 @@ from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
-from clconform.harness.judge.describe import describe_fault
 from clconform.harness.oracles.expectation import Expectation
 from clconform.harness.oracles.reference import Reference
 from clconform.harness.oracles.tolerance import Tolerance
@@ -105,9 +104,8 @@ class KernelOracle(Reference):
         for run in runs:
             if run.declined:
                 raise self._fault(run.declined, run.case)
-            for kind, place in run.faults.items():
-                text = describe_fault(run.case, Expectation(list), kind, place, {"": None}, "")
-                raise self._fault(f"{kind}\n{text}", run.case)
+            if run.faults:
+                raise self._fault(f"{next(iter(run.faults))}\n{run.first_fault()}", run.case)
         return runs
 
     def _require_steady(self, one: UnjudgedRun, other: UnjudgedRun) -> None:

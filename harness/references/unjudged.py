@@ -9,6 +9,7 @@ from clconform.harness.bindings.subject import Runner, Unsupported
 from clconform.harness.cases.case import Case
 from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.recipe import Recipe
+from clconform.harness.judge.describe import describe_fault
 from clconform.harness.judge.judge import Judge
 from clconform.harness.judge.judgement import STRAY_WRITES, Place
 from clconform.harness.oracles.expectation import Expectation
@@ -28,6 +29,11 @@ class UnjudgedRun(NamedTuple):
         image = self.case.destinations[number]
         same: Array = bits(self.images[number]) == bits(image.pixels(self.case.buffers))
         return same if self.case.starts_blank(image) else np.zeros_like(same)
+
+    def first_fault(self) -> str:
+        """In words."""
+        kind, place = next(iter(self.faults.items()))
+        return describe_fault(self.case, Expectation(list), kind, place, {"": None}, "")
 
     def may_have_skipped(self) -> bool:
         return any(self.untouched(number).any() for number in range(len(self.images)))

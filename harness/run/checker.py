@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from clconform.harness.bindings.subject import Runner, Unsupported
 from clconform.harness.cases.case import Case
+from clconform.harness.cases.recipe import Recipe
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.output import Output
+from clconform.harness.host.runner import HostRunner
 from clconform.harness.judge.judge import Judge
 from clconform.harness.judge.judgement import STRAY_WRITES, Judgement
 from clconform.harness.oracles.expectation import Expectation, Oracle, poisoned
@@ -34,6 +36,11 @@ class Checker:
     oracle: Oracle
     judge: Judge
     timeout: float
+
+    def refusal(self, recipe: Recipe, memory: int, ran_before: bool | None) -> str:
+        """Why the user's host function or the oracle cannot afford a case, if one cannot."""
+        own = self.runner.refusal(recipe, ran_before) if isinstance(self.runner, HostRunner) else ""
+        return own or self.oracle.refusal(recipe, memory, ran_before)
 
     def prepare(self, cases: Sequence[Case]) -> list[Prepared]:
         expectations = self.oracle.expect(cases)

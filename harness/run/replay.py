@@ -86,6 +86,16 @@ class _SavedKernel(Subject):
         return _SavedRunner(program, launches)
 
 
+@dataclass(frozen=True, eq=False)
+class SavedAnswers:
+    """A model that gives what was expected when the case was saved."""
+
+    saved: SavedCase
+
+    def __call__(self, *sources: Any, **params: Any) -> tuple[Accepted, ...]:
+        return tuple(map(_accepted, self.saved.expected, self.saved.destinations))
+
+
 def saved_kernel(saved: SavedCase) -> Subject:
     assert saved.kernel
     if saved.scratch:
@@ -106,9 +116,6 @@ def _stand_in(saved: SavedCase) -> Operation:
     layout.check(saved)
     layout.require(saved.expected or not saved.buffers, "it holds no expected values")
 
-    def model(*sources: Any, **params: Any) -> tuple[Accepted, ...]:
-        return tuple(map(_accepted, saved.expected, saved.destinations))
-
     def types(views: list[View]) -> tuple[PixelType, ...]:
         return tuple(PixelType.parse(view.type) for view in views)
 
@@ -118,7 +125,7 @@ def _stand_in(saved: SavedCase) -> Operation:
     operands += [Operand(view.name, Role.SCRATCH, type=view.type) for view in saved.scratch]
     signature = Signature(types(saved.sources), types(saved.destinations) or (PixelType("8U", 1),), saved.type)
     try:
-        return Operation(name=saved.op, model=model, signatures=[signature], operands=operands)
+        return Operation(name=saved.op, model=SavedAnswers(saved), signatures=[signature], operands=operands)
     except ValueError as error:
         raise CannotRun(f"the saved case is damaged: {error}") from None
 

@@ -69,7 +69,7 @@ def _runnable(
         ran_before = None if before is None else not before.not_run >> case.number & 1
         if subject.gave_up:
             subject.leave_out(case)
-        elif reason := too_large(recipe, room) or subject.checker.oracle.refusal(recipe, room.worker // 2, ran_before):
+        elif reason := too_large(recipe, room) or subject.checker.refusal(recipe, room.worker // 2, ran_before):
             subject.score.leave_out(case, reason)
         else:
             yield case

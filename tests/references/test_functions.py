@@ -1,5 +1,7 @@
 """A user's Python function as the reference."""
 
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, repeat
 from xml.etree import ElementTree
 
@@ -10,7 +12,7 @@ from sample_cases import factory_for
 from sample_kernels import family
 from support import DEVICE, ROOT, clconform
 
-from clconform.harness.api import CannotRun, Maths, Tolerance
+from clconform.harness.api import CannotRun, Launch, Maths, Tolerance, image_object
 from clconform.harness.oracles import cost
 from clconform.harness.oracles.function import FunctionOracle
 from clconform.harness.user_modules import load_function
@@ -108,9 +110,30 @@ def test_bounds_hold_at_the_ends_of_each_type(dtype):
 
 def refused(function, sizes, ran_before=None):
     factory = factory_for("exp", "32FC1")
-    oracle = FunctionOracle(function, factory.variant, Maths.of(factory.variant.signature, Traits()), None)
+    oracle = FunctionOracle(function, factory.variant, Maths.of(factory.variant.signature, Traits()), None, 20)
     oracle.expect([factory.recipe(factory.geometry(8, 8)).case()])
     return [oracle.refusal(factory.recipe(factory.geometry(side, side)), 2**29, ran_before) for side in sizes]
+
+
+def test_an_image_format_that_opencl_lacks_is_no_mistake_of_the_launch_function(result_of):
+    def launch(case):
+        return Launch([image_object(case.src, normalized=True)], (1,))
+
+    kernel = replace(family("32SC1", copy="*q = *p;")("copy", storage="image"), launch=launch)
+    result = result_of(kernel)
+    assert (result.status, result.reason) == ("unsupported", "OpenCL has no normalised image format for 32SC1")
+
+
+def test_a_function_that_never_returns_is_stopped_and_shown():
+    def endless(a):
+        while True:
+            with suppress(Exception):
+                a += 1
+
+    factory = factory_for("exp", "32FC1")
+    oracle = FunctionOracle(endless, factory.variant, Maths.of(factory.variant.signature, Traits()), None, 0.01)
+    with pytest.raises(CannotRun, match=r"(?s)test_functions.py:endless did not return.*on this input.*--timeout"):
+        oracle.expect([factory.recipe(factory.geometry(1, 1)).case()])
 
 
 def test_cases_that_a_function_cannot_afford_are_left_out():

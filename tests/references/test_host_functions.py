@@ -1,12 +1,14 @@
 """A user's host function as the subject."""
 
 import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
 from support import DEVICE, clconform, run
 
 from clconform.harness.api import CannotRun
+from clconform.harness.oracles import cost
 from clconform.harness.user_modules import load_module
 
 HOSTS = Path(__file__).with_name("hosts.py")
@@ -45,6 +47,13 @@ def test_a_fault_is_found_and_shrunk(result, name, kind):
 def test_a_mistake_is_shown_as_the_users(result, name, pattern):
     with pytest.raises(CannotRun, match=pattern):
         result(name)
+
+
+def test_a_slow_function_gets_fewer_cases_and_the_pass_says_so(result_of, monkeypatch):
+    monkeypatch.setattr(cost, "perf_counter", count(step=100).__next__)
+    outcome = result_of(load_module(HOSTS).SUBJECTS["sound"], examples=5, file=HOSTS)
+    assert (outcome.status, outcome.cases_not_run) == ("pass", 5)
+    assert "cases that did not run: the host function is too slow for them" in outcome.untested
 
 
 MODULE = """

@@ -31,6 +31,13 @@ def test_the_example_passes_in_a_pytest_file_beside_a_kernel_that_needs_an_optio
     assert "--arg by=LOW..HIGH" in finished.text
 
 
+def test_a_pytest_file_is_a_target_too(tmp_path):
+    options = "--target", BLUR / "test_blur.py", "--memory-limit", "64"
+    finished = clconform("run", *options, *FEW, cwd=tmp_path)
+    assert (finished.status, list(finished.results())) == (0, ["blur-32FC1"])
+    assert "compared with filters.py:blur" in finished.text
+
+
 def test_a_fault_is_found_by_a_function_and_replays_with_the_same_mapping(tmp_path):
     (tmp_path / "k.cl").write_text(SCALE.replace("min(in[get_global_id(0)] * by, 255)", "in[get_global_id(0)] * by"))
     (tmp_path / "mine.py").write_text("def scale(image, by):\n    return image.astype(int) * by\n")
@@ -40,7 +47,8 @@ def test_a_fault_is_found_by_a_function_and_replays_with_the_same_mapping(tmp_pa
     assert finished.results()["scale-8UC1"]["failure"]["kinds"] == ["wrong value"]
     replay = [*shlex.split(re.search(r"clconform (replay .*)", finished.text)[1]), "--device", DEVICE]
     (tmp_path / "mine.py").write_text("raise SystemExit('a saved case must load no Python')")
-    assert clconform(*replay, cwd=tmp_path).status == 1
+    replayed = clconform(*replay, cwd=tmp_path)
+    assert (replayed.status, "  saved answer 255" in replayed.text) == (1, True)
     (tmp_path / "k.cl").write_text(SCALE)
     assert clconform(*replay, cwd=tmp_path).status == 0
 
