@@ -14,6 +14,7 @@ from clconform.harness.run.checker import Checker
 from clconform.harness.run.checkers import describe
 from clconform.harness.run.counterexample import Counterexample, again, confirm, shrunk, unrepeated
 from clconform.harness.run.new_faults import Suspects
+from clconform.harness.run.picturing import error_pattern, fault_at
 from clconform.harness.run.saving import with_case
 from clconform.harness.run.score import Score
 from clconform.harness.run.supervisor import Supervisor
@@ -67,6 +68,8 @@ def explain(
     cause = _cause(checker, example)
     failure.cause = cause.title if cause else failure.cause
 
+    # Where other cases show a known fault, the broadest may be one of those.
+    larger = example.recipe if suspects.known else score.broadest.get(example.kind)
     rank, share = assignment.rank(result), 1 if example.kind in DEATHS else _SHRUNK_PER_CAUSE
     if example.steady and rank <= share and not assignment.is_known(result):
         example = shrunk(checker, example, suspects.known)
@@ -86,6 +89,9 @@ def explain(
     if assignment.keeps_evidence(rank):
         invocation = checker.runner.invocation(example.observation.case)
         failure.case = with_case(assignment.blank_case(), example.observation, invocation)
+        failure.fault_at = fault_at(example.observation, example.kind)
+        if example.shrunk and larger:
+            failure.pattern = error_pattern(checker, example, larger, assignment.blank_case())
     return result
 
 

@@ -1,51 +1,100 @@
 """Marks each byte that a saved case left behind as right or wrong, for pictures. Verdicts are the judge's."""
 
-from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 
-from clconform.reports.formats.layout import Bytes, SavedImage, all_views, unpack
-from clconform.reports.formats.saved_case import Range, SavedCase
+from clconform.reports.formats.layout import Bytes, Position, SavedImage, all_views, unpack
+from clconform.reports.formats.pattern import ErrorPattern, Mark
+from clconform.reports.formats.saved_case import Packed, Range, SavedCase
 
-
-class Mark(IntEnum):
-    """A pixel takes the highest mark of its bytes."""
-
-    UNTOUCHED = 0
-    IDEAL = 1
-    TOLERATED = 2
-    STRAY = 3
-    WRONG = 4
+MARGIN = 2  # pixels shown round the ROI and the damage
+PATTERN_ROWS, PATTERN_COLS = 260, 330
 
 
 class Damage(NamedTuple):
     """One buffer, and the image through which to look at it."""
 
     image: SavedImage
+    before: Bytes
     expected: Bytes
-    actual: Bytes
+    after: Bytes
     marks: Bytes
-    first: int  # the offset of the first wrong byte, or else of the first stray one
+    first: Position  # of the fault that the finding describes
+
+    def window(self, most_rows: int, most_cols: int) -> tuple[range, range]:
+        """The rows and columns of the ROI and the first fault if both fit, and else of what surrounds the fault."""
+        rows, cols = self.image.extent(len(self.after))
+        return (
+            _span(rows, self.image.view.rows, self.first.row, most_rows),
+            _span(cols, self.image.view.cols, self.first.col, most_cols),
+        )
+
+    def cut(self, buffer: Bytes, rows: range, cols: range) -> Bytes:
+        """By row, column, channel and byte. Places outside the buffer hold 0."""
+        image = self.image
+        row, col, channel, byte = np.ix_(rows, cols, range(image.channels), range(image.dtype.itemsize))
+        in_row = col * image.strides[1] + channel * image.strides[2] + byte
+        offsets = image.view.offset + row * image.view.step + in_row
+        exists = (offsets >= 0) & (offsets < len(buffer))
+        if not image.view.planar:  # a row may end within a pixel
+            exists &= in_row + image.left * image.pixel_size < image.view.step
+        part: Bytes = buffer.take(offsets, mode="clip") * exists
+        return part
+
+    def pattern(self) -> ErrorPattern:
+        """A large image is cropped and not scaled down, since that would blur stripes one pixel wide."""
+        rows, cols = self.window(PATTERN_ROWS, PATTERN_COLS)
+        return ErrorPattern(
+            image=self.image.view,
+            top=rows.start,
+            left=cols.start,
+            rows=len(rows),
+            cols=len(cols),
+            marks=Packed.of(self.cut(self.marks, rows, cols).max(axis=(2, 3)).tobytes()),
+            bad_pixels=int(np.count_nonzero(self.image.bytes_in(self.marks).max(axis=(2, 3)) >= Mark.STRAY)),
+        )
 
 
-def first_damage(case: SavedCase) -> Damage | None:
-    """In a destination if there is any; None if all of `case.after` is as it should be."""
+def _span(available: range, roi_length: int, damaged: int, limit: int) -> range:
+    start = max(available.start, min(0, damaged) - MARGIN)
+    stop = min(available.stop, max(roi_length, damaged + 1) + MARGIN)
+    start = max(start, min(damaged - limit // 2, stop - limit))
+    return range(start, min(stop, start + limit))
+
+
+def find_damage(case: SavedCase, fault_at: tuple[int, int] | None, stray_first: bool = False) -> Damage | None:
+    """Round `fault_at`, a buffer and an offset. Without one, round the first wrong element or the first stray byte.
+
+    None if all of `case.after` is as it should be.
+    """
     views = all_views(case)
-    for buffer in dict.fromkeys(view.buffer for view in views):
-        expected, actual, marks = _compare(case, buffer)
-        first = int(marks.argmax())
-        if marks[first] >= Mark.STRAY:
-            images = [SavedImage(view) for view in views if view.buffer == buffer]
-            holding = [image for image in images if image.bytes_in(marks).max() == marks[first]]
-            return Damage((holding or images)[0], expected, actual, marks, first)
+    buffers = dict.fromkeys(view.buffer for view in views)
+    if fault_at and fault_at[0] in buffers and 0 <= fault_at[1] < case.buffers[fault_at[0]].size:
+        buffers = {fault_at[0]: None}
+    else:
+        fault_at = None
+    for buffer in buffers:
+        before, after = unpack(case.buffers[buffer]), unpack(case.after[buffer])
+        expected, marks = _compare(case, buffer, before, after)
+        if marks.max() < Mark.STRAY:
+            continue
+        stray, wrong = marks == Mark.STRAY, marks > Mark.STRAY
+        first = (
+            fault_at[1]
+            if fault_at
+            else int((stray if not wrong.any() or (stray_first and stray.any()) else wrong).argmax())
+        )
+        image = SavedImage(next(view for view in views if view.buffer == buffer))
+        return Damage(image, before, expected, after, marks, image.position_of(first))
     return None
 
 
-def _compare(case: SavedCase, buffer: int) -> tuple[Bytes, Bytes, Bytes]:
-    expected, actual = unpack(case.buffers[buffer]).copy(), unpack(case.after[buffer])
-    marks = (expected != actual) * np.uint8(Mark.STRAY)
+def _compare(case: SavedCase, buffer: int, before: Bytes, after: Bytes) -> tuple[Bytes, Bytes]:
+    """The ideal bytes, and the marks."""
+    expected = before.copy()
+    marks = np.where(before == after, np.uint8(Mark.UNTOUCHED), np.uint8(Mark.STRAY))
     for view in case.scratch:
         if view.buffer == buffer:
             SavedImage(view).bytes_in(marks)[:] = Mark.UNTOUCHED
@@ -54,13 +103,20 @@ def _compare(case: SavedCase, buffer: int) -> tuple[Bytes, Bytes, Bytes]:
             continue
         image = SavedImage(view)
         written = SavedImage(case.mask).bytes_in(unpack(case.buffers[case.mask.buffer])) != 0 if case.mask else True
-        got = image.bytes_in(actual).copy()
+        got = image.bytes_in(after).copy()
         ideal = unpack(wanted.ideal).reshape(got.shape)
         accepted = np.any([_accepts(each, got) for each in wanted.ranges], axis=0)
-        right = np.where((got == ideal).all(axis=-1, keepdims=True), Mark.IDEAL, Mark.TOLERATED)
-        np.copyto(image.bytes_in(marks), np.where(accepted, right, Mark.WRONG), "unsafe", written)
+        # Where the first value is an input, one that was left alone cannot be told from one computed wrongly.
+        starts_blank = not view.in_out and all(source.buffer != buffer for source in case.sources)
+        conditions = [accepted & _same(got, ideal), accepted, starts_blank & _same(got, image.bytes_in(before))]
+        choices = [np.uint8(mark) for mark in (Mark.IDEAL, Mark.TOLERATED, Mark.NEVER_WRITTEN)]
+        np.copyto(image.bytes_in(marks), np.select(conditions, choices, np.uint8(Mark.WRONG)), where=written)
         np.copyto(image.bytes_in(expected), ideal, where=written)
-    return expected, actual, marks
+    return expected, marks
+
+
+def _same(element_bytes: Bytes, others: Bytes) -> npt.NDArray[np.bool_]:
+    return np.asarray((element_bytes == others).all(axis=-1, keepdims=True))
 
 
 def _accepts(accepted: Range, element_bytes: Bytes) -> npt.NDArray[np.bool_]:

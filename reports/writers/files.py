@@ -36,13 +36,19 @@ def write_evidence(folder: OutFolder, report: Report, result: Result) -> None:
             folder.write(f"{device.folder}/{reproducer_file(result)}", reproducer.render(result, device))
 
 
+def _write_page(folder: OutFolder, report: Report, among_others: bool) -> None:
+    device = report.device.folder
+    page = html.render_device(report, lambda path: (folder.root / device / path).is_file(), among_others)
+    folder.write(f"{device}/report.html", page)
+
+
 def write_reports(folder: OutFolder, reports: list[Report]) -> None:
     # The records come first: if the disk fills up, they are what must not be lost.
     for report in reports:
         report.results.sort(key=lambda result: result.id)
         write_record(folder, report)
     for report in reports:
-        folder.write(f"{report.device.folder}/report.html", html.render_device(report))
+        _write_page(folder, report, among_others=len(reports) > 1)
     folder.write("index.html", html.render_index(reports))
     folder.write("summary.md", markdown.render(reports))
     folder.forget_missing()

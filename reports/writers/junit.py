@@ -50,6 +50,8 @@ def _add_result(suite: Element, report: Report, result: Result, changes: list[Ga
         "worst error": f"{result.worst_error:g}",
         "allowed error": f"{result.allowed_error:g}",
     }
+    if result.error_unit:
+        measured["error unit"] = "integer steps" if result.error_unit == "integer" else f"ULP of a {result.error_unit}"
     measured |= {"values": result.comparison} if result.comparison else {}
     measured |= {"notes": "; ".join(result.notes)} if result.notes else {}
     measured |= {"reference conflict": result.conflict} if result.conflict else {}

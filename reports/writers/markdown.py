@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from clconform.reports.formats.records import GateChange, Report, Result
 from clconform.reports.gate.verdict import Finding, count_statuses, describe_scope, findings, verdict
 from clconform.reports.writers.caveats import comparison_lines
+from clconform.reports.writers.comparison import scope_warning
 from clconform.reports.writers.search import search_lines
 from clconform.reports.writers.text import NOT_KHRONOS, clip, counted, printable, replay_command, some_of
 
@@ -22,6 +23,8 @@ def render(reports: list[Report]) -> str:
     verdicts = [(report.device.title, *verdict(report)[:2]) for report in reports]
     rows = [(_text(title), f"**{word}**", _text(detail)) for title, word, detail in verdicts]
     blocks = ["## clconform", _table(("Device", "Verdict", "Results"), rows) if rows else "**Nothing ran.**"]
+    if warning := scope_warning(reports):
+        blocks.append(_text(warning))
     for report in reports:
         blocks += _device_blocks(report)
     return "\n\n".join([*blocks, NOT_KHRONOS]) + "\n"

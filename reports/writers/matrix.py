@@ -1,89 +1,104 @@
-"""Results arranged by operation and type."""
+"""Every test, by operation and type, packed for the page's script. As markup they would make the page slow to open."""
 
-import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from clconform.reports.formats.records import FAILING, Result
-from clconform.reports.gate.verdict import Finding
-from clconform.reports.writers.text import clip, error_size, explanation, printable
+from clconform.reports.formats.records import FAILING, Report, Result
+from clconform.reports.writers.axes import Column, Table, place_of
+from clconform.reports.writers.evidence import Link
+from clconform.reports.writers.text import clip, error_text, explanation, printable
 
 MAX_NOTE = 200
-ERROR_COLUMNS = ("Integer", "16F", "32F", "64F")
+# What can be said of a test, the gravest first, with the words for it. A cell shows the gravest among its tests.
+TAGS = {
+    "crash": "crash",
+    "timeout": "timeout",
+    "build-error": "build-error",
+    "fail": "fail",
+    "flaky": "flaky",
+    "changed": "changed from the baseline",
+    "known": "known failure",
+    "conflict": "reference conflict",
+    "pass": "pass",
+    "not-run": "not run",
+    "not-offloaded": "not-offloaded",
+    "unsupported": "unsupported",
+}
 
 
-class Row(NamedTuple):
+class Entry(NamedTuple):
+    """A test that has a result, or that was to run and has none."""
+
+    id: str
     op: str
     family: str
-    cells: dict[str, list[Result]]  # by the type of the first source
+    type: str
+    tags: tuple[str, ...]
+    note: str = ""
+    result: Result | None = None
 
 
-class ResultMatrix(NamedTuple):
-    depths: dict[str, list[str]]  # the types of each depth
-    types: list[str]
-    rows: list[Row]
+def entries(report: Report) -> Iterator[Entry]:
+    changes = {change.id: change for change in report.gate or ()}
+    for result in report.results:
+        tags: list[str] = [result.status]
+        notes = [explanation(result)]
+        if change := changes.get(result.id):
+            tags.append("changed")
+            notes.insert(0, change.change)
+        elif report.gate is not None and result.status in FAILING:
+            tags.append("known")
+        if result.conflict:
+            tags.append("conflict")
+        yield Entry(
+            result.id, result.op, result.family, result.type, tuple(tags), ": ".join(filter(None, notes)), result
+        )
+    families = {result.op: result.family for result in report.results}
+    for name in report.not_run:
+        op, _, rest = name.partition("-")
+        yield Entry(name, op, families.get(op, "not reached"), rest, ("not-run",))
 
 
-def arrange(results: list[Result]) -> ResultMatrix:
-    rows: dict[tuple[str, str], Row] = {}
-    for result in results:
-        key = result.family, result.op
-        if key not in rows:
-            rows[key] = Row(result.op, result.family, {})
-        rows[key].cells.setdefault(result.type.partition("-")[0], []).append(result)
-    depths: dict[str, list[str]] = {}
-    for name in sorted({name for row in rows.values() for name in row.cells}, key=_type_order):
-        depths.setdefault(name.partition("C")[0], []).append(name)
-    return ResultMatrix(
-        depths,
-        [name for names in depths.values() for name in names],
-        [rows[key] for key in sorted(rows)],
-    )
+def count_tags(tests: list[Entry]) -> dict[str, int]:
+    counts = Counter(tag for test in tests for tag in test.tags)
+    return {tag: counts[tag] for tag in TAGS if counts[tag]}
 
 
-def _type_order(name: str) -> tuple[bool, int, bool, str]:
-    """Integers before floats, then by size, with unsigned before signed."""
-    depth = name.partition("C")[0]
-    return depth.endswith("F"), int(re.sub(r"\D", "", depth)[:9] or 0), depth.endswith("S"), name
+def script_data(tests: list[Entry], findings: dict[str, int], links: dict[str, list[Link]]) -> dict[str, Any]:
+    """What tests.js unpacks. Texts recur a great deal, so a test holds indexes into `texts`.
 
-
-def state(results: Iterable[Result]) -> str:
-    """The gravest status of several. Passes beside tests that did not run are `partial`, not a pass."""
-    statuses = {result.status for result in results}
-    for status in ("crash", "timeout", "build-error", *FAILING):
-        if status in statuses:
-            return status
-    if "pass" in statuses:
-        return "pass" if len(statuses) == 1 else "partial"
-    return min(statuses)
-
-
-def worst_errors(matrix: ResultMatrix) -> dict[str, dict[str, Result]]:
-    """For each operation that was not exact, its worst result in each of `ERROR_COLUMNS`."""
-    worst: dict[str, dict[str, Result]] = {}
-    for row in matrix.rows:
-        inexact = [result for results in row.cells.values() for result in results if result.worst_error]
-        for result in sorted(inexact, key=lambda result: (result.status in FAILING, result.worst_error)):
-            floats = re.search(r"(16F|32F|64F)(C\d)?$", result.type)
-            worst.setdefault(row.op, {})[floats[1] if floats else "Integer"] = result
-    return worst
-
-
-def script_data(matrix: ResultMatrix, found: list[Finding]) -> dict[str, Any]:
-    """What report.js filters and lists. Texts recur a great deal, so tests hold indexes into `texts`."""
+    `findings` and `links` give a test's finding number and its files, by its id.
+    """
     texts: dict[str, int] = {}
-    numbers = {result.id: number for number, finding in enumerate(found, 1) for result in finding.results}
+    tables: dict[Table, dict[tuple[str, str, str], list[tuple[Column, Entry]]]] = {}
+    for test in tests:
+        table, row, column = place_of(test.type)
+        tables.setdefault(table, {}).setdefault((test.family, test.op, row), []).append((column, test))
 
-    def describe(result: Result, prefix: str) -> list[int]:
-        # Most ids are a cell's prefix and one of a few endings. A star stands for the prefix.
-        name = f"*{result.id[len(prefix) :]}" if result.id.startswith(prefix) else f" {result.id}"
-        errors = f"{error_size(result.worst_error)} / {error_size(result.allowed_error)}" if result.cases else ""
-        fields = name, result.status, errors, result.build, explanation(result)
-        indexes = [texts.setdefault(field, len(texts)) for field in fields]
-        return [*indexes, result.cases, numbers.get(result.id, 0)]
+    def index(text: str) -> int:
+        return texts.setdefault(text, len(texts))
 
-    rows = [
-        [[describe(result, f"{row.op}-{name}") for result in row.cells.get(name, ())] for name in matrix.types]
-        for row in matrix.rows
-    ]
-    return {"types": matrix.types, "rows": rows, "texts": [printable(clip(text, MAX_NOTE)) for text in texts]}
+    def packed(test: Entry, column: int) -> list[int]:
+        # Most ids are the operation's name and an ending that many share. A star stands for the name.
+        name = f"*{test.id[len(test.op) :]}" if test.id.startswith(test.op) else f" {test.id}"
+        result = test.result
+        error, build, cases = (error_text(result), result.build, result.cases) if result else ("", "", 0)
+        fields = name, " ".join(test.tags), error, build, clip(test.note, MAX_NOTE)
+        return [column, cases, findings.get(test.id, 0), *map(index, fields)]
+
+    packed_tables = {}
+    for table, rows in sorted(tables.items()):
+        used = sorted({column for row in rows.values() for column, _ in row})
+        numbers = {column: number for number, column in enumerate(used)}
+        packed_tables[table.name.lower()] = {
+            "columns": [list(map(index, column[1:])) for column in used],
+            "rows": [[*map(index, key), [packed(test, numbers[at]) for at, test in rows[key]]] for key in sorted(rows)],
+        }
+    return {
+        "tags": TAGS,
+        "failing": FAILING,
+        "tables": packed_tables,
+        "links": {printable(name): each for name, each in links.items()},
+        "texts": list(map(printable, texts)),
+    }

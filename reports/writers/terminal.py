@@ -10,6 +10,7 @@ from clconform.reports.gate.diff import Difference
 from clconform.reports.gate.rules import NEEDS_RENEWAL
 from clconform.reports.gate.verdict import describe_counts, findings, verdict
 from clconform.reports.writers.caveats import comparison_lines
+from clconform.reports.writers.comparison import scope_warning
 from clconform.reports.writers.search import search_lines
 from clconform.reports.writers.text import counted, printable, replay_command, some_of
 
@@ -105,6 +106,8 @@ def summary(reports: Sequence[Report], out: str, baseline: str | None = None, de
         ]
         if baseline and any(each.change in NEEDS_RENEWAL for each in report.gate or ()):
             lines.append(f"  To accept this run: {shlex.join(['clconform', 'baseline', out, '-o', baseline])}")
+    if warning := scope_warning(reports):
+        lines += ["", warning]
     if reports:
         lines += ["", f"Report: {out}/index.html"]
     return printable("\n".join(lines))

@@ -37,6 +37,15 @@ def error_size(error: float) -> str:
     return f"{error:,.0f}" if error < 1e7 and error % 1 == 0 else f"{error:.3g}"
 
 
+def error_text(result: Result) -> str:
+    """The worst error with its unit, and what was allowed at that element. Empty if no case ran."""
+    if not result.worst_error:
+        return "0" if result.cases and not result.failure else ""
+    size = error_size(result.worst_error)
+    unit = {"": "", "integer": " step" if size == "1" else " steps"}.get(result.error_unit, " ULP")
+    return f"{size}{unit}, {error_size(result.allowed_error)} allowed"
+
+
 def replay_command(result: Result, folder: str = "") -> str:
     """To be run in the device's folder or, if that is given, in the one above it."""
     path = names.case_file(result)

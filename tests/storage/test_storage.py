@@ -1,9 +1,11 @@
 """Each way of storing images, from a run to its shrunk case, pictures, replay, C reproducer and baseline."""
 
+import json
 import shutil
 import subprocess
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import PIL.Image
 import pytest
@@ -13,6 +15,7 @@ from clconform.harness.api import Binding, CannotRun, PixelType, Values
 from clconform.harness.cases.picture_files import load_picture
 from clconform.harness.devices import drivers
 from clconform.reports.formats import layout
+from clconform.reports.formats.records import Failure
 from clconform.reports.formats.storage import load_case
 from clconform.reports.writers import pictures
 
@@ -59,8 +62,8 @@ def test_a_fault_is_shrunk_and_pictured(broken, name):
     failure, case = broken.results()[name]["failure"], load_case(evidence(broken, f"{name}.json"))
     assert failure["kinds"] == [kind]
     assert case.sources[0].rows * case.sources[0].cols <= most_pixels
-    drawn = pictures.draw(case)
-    assert (drawn.image.view.name, drawn.first) == (case.destinations[0].name, place)
+    drawn = pictures.draw(msgspec.json.decode(json.dumps(failure), type=Failure))
+    assert (drawn.image.view.name, drawn.first[:2]) == (case.destinations[0].name, place)
 
 
 @pytest.mark.parametrize("name", ["integer_image-16SC4", "sampled_image-8UC4", "planar-8UC3", "accumulate-8UC1"])
