@@ -1,5 +1,6 @@
 """What sets one case apart from others. Cases that share a circumstance tend to share a fault."""
 
+from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
 
@@ -43,7 +44,7 @@ class Resemblance:
     """Learns which sizes, circumstances and parameters have been seen in bad cases alone."""
 
     def __init__(self) -> None:
-        self._bad: set[Trait] = set()
+        self._bad: Counter[Trait] = Counter()
         self._good: set[Trait] = set()
 
     @staticmethod
@@ -54,5 +55,9 @@ class Resemblance:
     def learn(self, recipe: Recipe, bad: bool) -> None:
         (self._bad if bad else self._good).update(self._traits(recipe))
 
+    def suspicion(self, recipe: Recipe) -> int:
+        """How often the case's traits have been seen in bad cases, leaving out those that a good case had too."""
+        return sum(self._bad[trait] for trait in self._traits(recipe) - self._good) if self._bad else 0
+
     def looks_bad(self, recipe: Recipe) -> bool:
-        return bool(self._bad and self._traits(recipe) & self._bad - self._good)
+        return self.suspicion(recipe) > 0

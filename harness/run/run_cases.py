@@ -51,8 +51,7 @@ def run_cases(
 
     for bundle in _bundles(_runnable(recipes, group, subject, room, before)):
         run_bundle(bundle, may_postpone=True)
-    # Those that still look like a case that died go last, since each is likely to use up some of the budget.
-    for case in sorted(postponed, key=lambda each: subject.resemblance.looks_bad(each.recipe)):
+    for case in subject.likeliest_to_survive_first(postponed):
         if subject.gave_up:
             subject.leave_out(case)
         else:

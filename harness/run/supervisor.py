@@ -1,6 +1,6 @@
 """Runs bundles of cases in a process that may crash or hang, blames the right case, and goes on with the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.output import Output
@@ -53,6 +53,15 @@ class Supervisor:
         for job, output in zip(jobs, outputs, strict=True):
             self._record(job, output)
         return []
+
+    def likeliest_to_survive_first(self, cases: Sequence[Numbered]) -> Iterator[Numbered]:
+        """Each death uses up some of the budget, and shows better which of the cases that remain to leave till last."""
+        remaining, spent_when_sorted = list(cases), None
+        while remaining:
+            if spent_when_sorted != self._spent:
+                remaining.sort(key=lambda each: self.resemblance.suspicion(each.recipe))
+                spent_when_sorted = self._spent
+            yield remaining.pop(0)
 
     def _after_death(self, jobs: Sequence[Job], death: Died, excused: bool, may_postpone: bool) -> list[Numbered]:
         if death.status == "timeout" and death.index is not None and not excused:
