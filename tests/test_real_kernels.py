@@ -33,7 +33,13 @@ def test_only_two_dimensional_kernels_are_listed(tmp_path):
     [(0, "x >= cols", "x > cols"), (1, "cols + x", "cols - x"), (2, "2.0f", "(2.0f + 0.01f)"), (5, "y * c", "y + c")],
 )
 def test_a_fault_is_one_edit_in_code_that_is_built(turn, before, after):
-    assert faults.seed(SOURCE, "plane", turn).source == SOURCE.replace(before, after)
+    assert next(faults.edits(SOURCE, "plane", turn)).source == SOURCE.replace(before, after)
+
+
+def test_later_edits_take_the_rules_other_places_and_then_the_next_rules():
+    source = SOURCE.replace("= 2.0f", "= 2.0f / 4.0f")
+    found = [(each.line, each.column, faults.RULES.index(each.rule)) for each in faults.edits(source, "plane", 3)]
+    assert found == [(9, 30, 3), (9, 23, 3), (7, 27, 4), (9, 9, 5), (8, 11, 0), (9, 16, 1)]
 
 
 def test_every_sampled_kernel_is_held_out_and_each_binding_has_a_reason():

@@ -10,7 +10,7 @@ class Rule(NamedTuple):
     name: str
     pattern: str  # its one group is replaced
     replacement: str  # {} stands for what the group held
-    last: bool = False  # whether it takes the last place that matches, and not the first
+    last: bool = False  # whether it starts from the last place that matches, and not from the first
     needs_simulator: bool = False  # a driver that runs work items in turn may hide the fault
 
 
@@ -31,20 +31,20 @@ _CONDITIONAL = re.compile(r"^\s*#\s*if(?:(?!^\s*#\s*if).)*?^\s*#\s*endif", re.DO
 class Seeded(NamedTuple):
     rule: Rule
     line: int
+    column: int
     source: str
 
 
-def seed(source, entry, turn):
-    """Kernels take turns with the rules, and a rule that finds no place gives way to the next."""
+def edits(source, entry, turn):
+    """Every edit, in a fixed order. Kernels take turns with the rules, and each rule goes through its places."""
     start, end = next((start, end) for name, start, end in definitions(source) if name == entry)
     body_start = without_comments(source).index("{", start)
     body, count = without_comments(source)[body_start:end], 1
     while count:  # code under an #if may never be built
         body, count = _CONDITIONAL.subn(lambda block: " " * len(block[0]), body)
-    for rule in RULES[turn % len(RULES) :] + RULES:
-        if places := list(re.finditer(rule.pattern, body)):
-            place = places[-1 if rule.last else 0]
+    for rule in RULES[turn % len(RULES) :] + RULES[: turn % len(RULES)]:
+        for place in list(re.finditer(rule.pattern, body))[:: -1 if rule.last else 1]:
             first, after = (body_start + each for each in place.span(1))
             text = rule.replacement.format(place[1], other=_OTHER_COMPARISON.get(place[1]))
-            return Seeded(rule, source.count("\n", 0, first) + 1, source[:first] + text + source[after:])
-    raise ValueError(f"no rule fits {entry}")
+            line, column = source.count("\n", 0, first) + 1, first - source.rfind("\n", 0, first)
+            yield Seeded(rule, line, column, source[:first] + text + source[after:])

@@ -39,6 +39,11 @@ class Host:
     binding: dict = field(default_factory=dict)
     keeping: dict = field(default_factory=dict)  # more arguments of the binding, which state a precondition
 
+    def program(self, file, entry):
+        program = Program.from_file(file, [f"-D{each}" for each in self.defines.split()], entry)
+        before = Path(file).with_name(self.before).read_text() if self.before else ""
+        return replace(program, source=f"{before}\n{program.source}\n{self.helpers}")
+
     def bind(self, path, entry, original, keep):
         """With no `original` file to compare with, there is no reference."""
 
@@ -46,9 +51,7 @@ class Host:
             return tuple(PixelType.parse(each.type) for each in self.operands if each.role in roles)
 
         def binding(file, against):
-            program = Program.from_file(file, [f"-D{each}" for each in self.defines.split()], entry)
-            before = Path(file).with_name(self.before).read_text() if self.before else ""
-            program = replace(program, source=f"{before}\n{program.source}\n{self.helpers}")
+            program = self.program(file, entry)
             return Binding(operation, lambda variant: program, self.launch, against=against, **fields)
 
         fields = self.binding | (self.keeping if keep else {})

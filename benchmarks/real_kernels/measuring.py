@@ -1,13 +1,17 @@
 """Checks each sampled kernel as it is, and then some of them with a seeded fault."""
 
 import sys
+from contextlib import closing
 from typing import NamedTuple
 
 from benchmarks.real_kernels import faults
 from benchmarks.real_kernels.entries import ENTRIES, Entry
 from benchmarks.real_kernels.hosts import HOSTS
+from benchmarks.real_kernels.no_faults import why_no_fault
 from benchmarks.real_kernels.runner import Outcome
 from benchmarks.real_kernels.sample import Kernel
+from clconform.harness.bindings.session import DeviceSession
+from clconform.harness.devices import discovery
 
 SEEDED = 30
 SIMULATOR = "oclgrind"
@@ -43,6 +47,7 @@ class Checked(NamedTuple):
 class Seeded(NamedTuple):
     kernel: Kernel
     fault: faults.Seeded
+    passed_over: list[tuple[faults.Seeded, str]]  # the edits before it, and why each is no fault
     with_original: Outcome
     without_reference: Outcome
 
@@ -59,17 +64,27 @@ def check_all(runner, kernels, device, simulated):
     return checked
 
 
+def first_fault(runner, kernel, turn, device):
+    passed_over = []
+    with closing(DeviceSession(discovery.select([device])[0], use_caches=True)) as session:
+        for edit in faults.edits(runner.source(kernel), kernel.entry, turn):
+            if not (reason := why_no_fault(session.opencl, runner, kernel, edit)):
+                return edit, passed_over
+            passed_over.append((edit, reason))
+    raise ValueError(f"no rule gives {kernel.name} a fault")
+
+
 def seed_faults(runner, checked, device):
     """In the first kernels of the sample that pass."""
     seeded = []
     for turn, kernel in enumerate([each.kernel for each in checked if each.verdict == "pass"][:SEEDED]):
         print(f"{kernel.name}, with a fault", file=sys.stderr)
-        fault = faults.seed(runner.source(kernel), kernel.entry, turn)
+        fault, passed_over = first_fault(runner, kernel, turn, device)
         outcomes = []
         for compare in (True, False):
             outcome = runner.run(kernel, [device], seeded=fault.source, compare=compare)
             if outcome.verdict == "pass" and fault.rule.needs_simulator:
                 outcome = runner.run(kernel, [SIMULATOR], seeded=fault.source, compare=compare)
             outcomes.append(outcome)
-        seeded.append(Seeded(kernel, fault, *outcomes))
+        seeded.append(Seeded(kernel, fault, passed_over, *outcomes))
     return seeded

@@ -1,6 +1,7 @@
 """The results as Markdown."""
 
 from collections import Counter
+from statistics import median
 
 
 def _table(head, rows):
@@ -32,6 +33,15 @@ def kernel_tables(checked):
     )
 
 
+def timing_table(kernels, outcomes):
+    rows = [
+        [_name(kernel), each.verdict, f"{each.seconds:.1f}", f"{each.cpu_seconds:.1f}"]
+        for kernel, each in zip(kernels, outcomes, strict=True)
+    ]
+    medians = [f"{median(getattr(each, name) for each in outcomes):.1f}" for name in ("seconds", "cpu_seconds")]
+    return _table(["Kernel", "Result", "Seconds", "CPU seconds"], [*rows, ["median", "", *medians]])
+
+
 def _caught(outcome):
     return ", ".join(outcome.kinds) or ("missed" if outcome.verdict == "pass" else "no verdict")
 
@@ -57,6 +67,11 @@ def seeded_tables(seeded):
         ]
         for each in seeded
     ]
+    passed_over = [
+        [_name(each.kernel), edit.rule.name, f"{edit.line}:{edit.column}", reason]
+        for each in seeded
+        for edit, reason in each.passed_over
+    ]
     return "\n".join(
         [
             _table(
@@ -64,5 +79,6 @@ def seeded_tables(seeded):
                 [*totals, ["all", *_counts(seeded)]],
             ),
             _table(["Kernel", "Edit", "Line", "With the original", "With no reference"], rows),
+            _table(["Kernel", "Edit passed over", "Place", "Why it is no fault"], passed_over),
         ]
     )
