@@ -1,24 +1,25 @@
 """Builds many variants as one program. A batch that does not build is halved, so one bad variant costs no other."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
-from clconform.harness.bindings.kernel_runner import BuiltProgram
 from clconform.harness.bindings.session import DeviceSession
-from clconform.harness.bindings.subject import Member
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
 from clconform.harness.devices.quirks import largest_batch
 from clconform.reports.formats.records import Device
 
+Member = TypeVar("Member")
+Built = TypeVar("Built")
 
-class BatchSlot(NamedTuple):
-    program: BuiltProgram
+
+class BatchSlot(NamedTuple, Generic[Built]):
+    program: Built
     slot: int
     build: str  # in words
 
 
-class BatchBuilder:
+class BatchBuilder(Generic[Member, Built]):
     """It remembers the last batch, since the tests of one run one after another."""
 
     def __init__(self, session: DeviceSession) -> None:
@@ -26,15 +27,15 @@ class BatchBuilder:
         self._batch: Sequence[Member] = ()
         self._parts: list[list[Member]] = []
         self._halved = False
-        self._built: tuple[list[Member], BuiltProgram] | None = None
+        self._built: tuple[list[Member], Built] | None = None
 
     def slot_of(
         self,
         member: Member,
         batch: Sequence[Member],
         runs_on: Callable[[Device, Member], bool],
-        build: Callable[[DeviceSession, Sequence[Member]], BuiltProgram],
-    ) -> BatchSlot | None:
+        build: Callable[[DeviceSession, Sequence[Member]], Built],
+    ) -> BatchSlot[Built] | None:
         """None if the member is left to be built alone."""
         if batch is not self._batch:
             members = [each for each in batch if runs_on(self._session.device, each)]

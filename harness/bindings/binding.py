@@ -138,7 +138,11 @@ class Binding(Subject):
     def prepare(self, session: DeviceSession, variant: Variant, batch: Sequence[Member] = ()) -> KernelRunner:
         if reason := self.lacking(session.device, variant):
             raise Unsupported(reason)
-        if batch and (place := session.kept(BatchBuilder).slot_of((self, variant), batch, _runs_on, self._in_batch)):
+        if batch and (
+            place := session.kept(BatchBuilder[Member, BuiltProgram]).slot_of(
+                (self, variant), batch, _runs_on, self._in_batch
+            )
+        ):
             return replace(self._runner_on_device(place.program, variant), slot=place.slot, build=place.build)
         build = partial(BuiltProgram, session.opencl, self.own_program(variant))
         try:

@@ -10,7 +10,7 @@ from clconform.harness.devices.discovery import Found
 from clconform.harness.plan.selection import find_allowances, require_known_names
 from clconform.harness.plan.settings import Settings, parse_seed, parse_shard
 from clconform.harness.plan.target import load_target
-from clconform.harness.plan.tests import NOTHING_SELECTED, Test, in_shard, plan
+from clconform.harness.plan.tests import NOTHING_SELECTED, AnyTest, in_shard, plan_with_probes
 from clconform.harness.run.worker import Worker
 from clconform.harness.signatures.binding import Checked
 from clconform.harness.signatures.display import describe_mappings
@@ -127,7 +127,7 @@ def map_kernels(worker: Worker, devices: Sequence[Found], show: bool = True) -> 
     return list(questions)
 
 
-def listed_tests(settings: Settings) -> list[Test]:
+def listed_tests(settings: Settings) -> list[AnyTest]:
     """A kernel file's tests are named after its pixel types, and it takes a driver to read those."""
     if has_kernel_files(settings):
         with closing(Worker(settings)) as worker:
@@ -135,9 +135,9 @@ def listed_tests(settings: Settings) -> list[Test]:
     return planned_tests(settings)
 
 
-def planned_tests(settings: Settings) -> list[Test]:
+def planned_tests(settings: Settings) -> list[AnyTest]:
     target = load_target(settings)
-    require_known_names(settings, target.labels)
-    if not (tests := plan(target, settings)):
+    require_known_names(settings, target.labels, target.has_probes)
+    if not (tests := plan_with_probes(target, settings)):
         raise CannotRun(NOTHING_SELECTED)
     return in_shard(tests, settings.shard)

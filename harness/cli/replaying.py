@@ -19,6 +19,7 @@ from clconform.harness.plan.target import load_target
 from clconform.harness.run.assignment import Assignment, Origin
 from clconform.harness.run.checkers import describe
 from clconform.harness.run.replay import SavedAnswers, find_test, saved_kernel, with_saved_answers
+from clconform.harness.run.replay_probe import replay_probe
 from clconform.harness.run.saving import restored_case
 from clconform.harness.run.worker import Worker
 from clconform.harness.signatures.binding import bindings_of, reference_file
@@ -26,7 +27,7 @@ from clconform.harness.signatures.files import read_checked
 from clconform.harness.user_modules import load_function
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.records import Fault
-from clconform.reports.formats.saved_case import KernelFile, KernelMapping, SavedCase
+from clconform.reports.formats.saved_case import KernelFile, KernelMapping, SavedCase, SavedProbe
 from clconform.reports.formats.storage import load_case
 from clconform.reports.writers.text import printable
 
@@ -90,10 +91,23 @@ def _replay_on(assignment: Assignment, case: Case | None) -> tuple[int, str]:
         return 1, f"FAIL: the program does not build\n{error}"
 
 
+def _replay_probe(name: str, saved: SavedProbe, settings: Settings) -> int:
+    print(printable(f"{name}, with the saved kernel"))
+    statuses = []
+    with closing(Worker(settings)) as worker:
+        for found in discovery.select(settings.devices, settings.drivers, with_simulator=False):
+            status, text = replay_probe(saved, worker.session(found), settings.timeout)
+            print(printable(f"{found.record.title}: {text}"), flush=True)
+            statuses.append(status)
+    return 1 if 1 in statuses else min(statuses)
+
+
 def replay_command(
     path: Path, settings: Settings, target: str | None, python_path: list[str], against: str | None
 ) -> int:
     saved = load_case(path)
+    if saved.probe and not saved.kernel:
+        return _replay_probe(saved.id, saved.probe, settings)
     sys.path += [str(Path(folder).absolute()) for folder in python_path]
     settings = structs.replace(settings, allow=[*settings.allow, *saved.allow])
     current = _current_subjects(saved, target, against)

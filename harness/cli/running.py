@@ -14,7 +14,7 @@ from clconform.harness.cli.planning import has_kernel_files, map_kernels, planne
 from clconform.harness.devices import discovery
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
-from clconform.harness.plan.tests import Test
+from clconform.harness.plan.tests import AnyTest
 from clconform.harness.plugin.suite import PLUGIN
 from clconform.harness.run.worker import Worker
 from clconform.reports.formats.folder import OutFolder
@@ -31,7 +31,7 @@ _UNUSED_PLUGINS = (
 )
 
 
-def _default_workers(tests: Sequence[Test], settings: Settings) -> int:
+def _default_workers(tests: Sequence[AnyTest], settings: Settings) -> int:
     """Workers take a second to start, which a small run would not win back."""
     cores = min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
     if settings.fuzz:

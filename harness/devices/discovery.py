@@ -38,6 +38,10 @@ class Found(Struct):
     image_formats: list[tuple[int, int]] = field(default_factory=list)  # each a channel order and a channel type
     max_image: tuple[int, int] = (0, 0)  # width and height
     local_memory: int = 0  # in bytes
+    extensions: list[str] = field(default_factory=list)
+    correctly_rounded_divide: bool = False  # and square root, if a build option asks for them
+    half_denormals: bool = False  # this and the next are claims that only cl_khr_fp16 has
+    half_round_to_nearest: bool = False
 
 
 class Probe(NamedTuple):

@@ -78,6 +78,17 @@ def image_limits(device: cl.Device) -> dict[str, Any]:
     }
 
 
+def optional_features(device: cl.Device) -> dict[str, Any]:
+    extensions, config = device.extensions.split(), cl.device_fp_config
+    halves = device.half_fp_config if "cl_khr_fp16" in extensions else 0
+    return {
+        "extensions": extensions,
+        "correctly_rounded_divide": bool(device.single_fp_config & config.CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        "half_denormals": bool(halves & config.DENORM),
+        "half_round_to_nearest": bool(halves & config.ROUND_TO_NEAREST),
+    }
+
+
 def describe(device: cl.Device) -> dict[str, Any]:
     claims, config = device.single_fp_config, cl.device_fp_config
     extensions = device.extensions.split()

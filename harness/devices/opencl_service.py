@@ -88,6 +88,7 @@ class OpenCLService:
                 "alignment": _alignment(device),
                 "local_memory": device.local_mem_size,
                 **loading.image_limits(device),
+                **loading.optional_features(device),
                 "processor": quirks.name_unknown_processor(device) if bundled else "",
             }
             for device in devices

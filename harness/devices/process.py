@@ -141,7 +141,7 @@ class OpenCLProcess(Process):
         # fingerprint there stops a new build of it from being served what an old one compiled.
         self._cache_key = found.record.build_id if use_caches else secrets.token_hex(8)
         self._private_cache = None if use_caches else PrivateCache()
-        self._in_place = False  # the driver works directly on shared memory
+        self.works_in_place = False  # the driver works directly on shared memory
         self._spare: Child | None = None
         self._has_started = False  # since it was last closed
 
@@ -153,7 +153,7 @@ class OpenCLProcess(Process):
         self._spare = self._new_child() if self._has_started else None
         self._has_started = True
         _opened(child, self.found)
-        self._in_place = self.found.record.kind == "cpu" and child.call("works_in_place", timeout=START_LIMIT)
+        self.works_in_place = self.found.record.kind == "cpu" and child.call("works_in_place", timeout=START_LIMIT)
         return child
 
     def _new_child(self) -> Child:
@@ -229,7 +229,7 @@ class OpenCLProcess(Process):
             history.shapes_seen.update(*map(_shapes, invocations[: child.steps_done + 1]))
             raise
         history.shapes_seen = seen
-        if self._in_place and any(output.diagnostics for output in outputs):
+        if self.works_in_place and any(output.diagnostics for output in outputs):
             return self._one_by_one(built, invocations, limits, reach, outputs)
         return outputs
 
@@ -245,13 +245,13 @@ class OpenCLProcess(Process):
         largest = max((len(buffer) for buffers, _ in groups for buffer in buffers), default=0)
         if largest > (allowed := self.found.record.max_allocation):
             raise TooLarge(f"a buffer of {largest:,} bytes is more than the {allowed:,} that the device allows")
-        layout = self.arena.pack([buffers for buffers, _ in groups], self.found.alignment, reach, self._in_place)
+        layout = self.arena.pack([buffers for buffers, _ in groups], self.found.alignment, reach, self.works_in_place)
         jobs = [(regions, launches) for regions, (_, launches) in zip(layout, groups, strict=True)]
         call, findings, accesses = partial(self.start().call, timeout=limits), [], []
         try:
             if self.found.record.kind == "simulator":
                 findings = call("simulate", built.handle, jobs)
-            elif self._in_place:
+            elif self.works_in_place:
                 accesses = call("run_in_place", built.handle, jobs)
             else:
                 call("run_on_copy", built.handle, self.arena.parts(layout, self.found.alignment, allowed), jobs)

@@ -8,8 +8,8 @@ from clconform.reference.accuracy.accepted import limits
 from clconform.reference.allowances.allowance import Claim
 from clconform.reference.depths import Array
 from clconform.reference.footprints import ELEMENT
+from clconform.reports.gate.causes import DENORMALS
 
-DENORMALS = "denormals are flushed to zero, although the device reports that it keeps them"
 # The most telling first.
 _SYMPTOMS = (
     DENORMALS,

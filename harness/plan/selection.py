@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from clconform.harness.cases.variant import Variant
 from clconform.harness.plan.settings import Settings
+from clconform.harness.probes.planning import probe_labels
 from clconform.reference.allowances.allowance import Allowance
 from clconform.reference.allowances.documented import DOCUMENTED
 from clconform.reference.catalogue import CATALOGUE
@@ -17,9 +18,11 @@ def selects(settings: Settings, variant: Variant) -> bool:
     )
 
 
-def require_known_names(settings: Settings, own_labels: dict[str, list[str]]) -> None:
+def require_known_names(settings: Settings, own_labels: dict[str, list[str]], with_probes: bool = False) -> None:
     """`own_labels` has the type labels of operations that are not in the catalogue."""
     labels = {name: [signature.label for signature in op.signatures] for name, op in CATALOGUE.items()} | own_labels
+    if with_probes and (settings.ops or settings.types):
+        labels |= probe_labels(settings.ops)
     for wanted in settings.ops:
         if not any(matches_op(name, [wanted]) for name in labels):
             raise unknown("operation", wanted, labels)

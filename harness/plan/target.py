@@ -29,6 +29,7 @@ class Target:
     # A whole library is too much to run deeply: profiles choose among its variants.
     library: bool = False
     file: Path | None = None
+    has_probes: bool = False
     kernel_files: Sequence[PythonCheck] = ()  # their subjects join the others once the settings have their mappings
 
     @property
@@ -51,7 +52,7 @@ def in_catalogue(operation: Operation) -> bool:
 def _builtin() -> Target:
     # The built-in kernels are written against this package's API, so they register themselves as a user's might.
     [registered] = entry_points(group="clconform.targets", name="builtin")
-    return Target("builtin", list(registered.load()), library=True)
+    return Target("builtin", list(registered.load()), library=True, has_probes=True)
 
 
 @cache

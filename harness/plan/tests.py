@@ -14,6 +14,7 @@ from clconform.harness.plan.pairs import covering_pairs
 from clconform.harness.plan.selection import find_allowances, selects
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import Target
+from clconform.harness.probes.planning import ProbeTest, plan_probes
 from clconform.reference.footprints import Running
 from clconform.reports.errors import CannotRun
 from clconform.reports.gate.scope import matches_op
@@ -39,6 +40,19 @@ class Test:
         self.id = "-".join(filter(None, (self.variant.id, self.subject.name, "alone" if self.alone else "")))
         self.unit = self.id
 
+    @property
+    def family(self) -> str:
+        return self.variant.operation.family
+
+
+AnyTest = Test | ProbeTest
+
+
+def plan_with_probes(target: Target, settings: Settings) -> list[AnyTest]:
+    probed = target.has_probes and not settings.drawn_only
+    probes = plan_probes(settings.ops, settings.types, settings.samples(target.library)) if probed else []
+    return [*plan(target, settings), *probes]
+
 
 def plan(target: Target, settings: Settings) -> list[Test]:
     for subject in target.subjects:
@@ -56,7 +70,7 @@ def plan(target: Target, settings: Settings) -> list[Test]:
     return tests
 
 
-def in_shard(tests: list[Test], shard: tuple[int, int] | None) -> list[Test]:
+def in_shard(tests: list[AnyTest], shard: tuple[int, int] | None) -> list[AnyTest]:
     """Shards take whole batches, in turn."""
     index, count = shard or (1, 1)
     turns = {unit: turn for turn, unit in enumerate(dict.fromkeys(test.unit for test in tests))}

@@ -11,7 +11,7 @@ from clconform.harness.bindings.subject import Subject
 from clconform.harness.devices.discovery import Found
 from clconform.harness.plan.selection import find_allowances, require_known_names
 from clconform.harness.plan.target import Target, load_target
-from clconform.harness.plan.tests import NOTHING_SELECTED, Test, in_shard, plan, require_unique
+from clconform.harness.plan.tests import NOTHING_SELECTED, AnyTest, Test, in_shard, plan_with_probes, require_unique
 from clconform.harness.plugin.items import Item, Key, Outcome, Suite, item_name
 from clconform.harness.plugin.project import origin_of
 from clconform.harness.plugin.suite import Wanted
@@ -42,7 +42,7 @@ class Collection:
         self._problem = ""
         self._has_own = False
         self._expected: dict[str, rules.Section] | None = None
-        self._tests: dict[Key, tuple[Test, Found, Origin]] = {}
+        self._tests: dict[Key, tuple[AnyTest, Found, Origin]] = {}
         self._selected: list[Key] = []
         self._outcomes: dict[Key, Outcome] = {}
 
@@ -51,12 +51,12 @@ class Collection:
         return load_target(self._settings)
 
     @cached_property
-    def _target_tests(self) -> list[Test]:
+    def _target_tests(self) -> list[AnyTest]:
         return self._plan(self._target)
 
-    def _plan(self, target: Target) -> list[Test]:
+    def _plan(self, target: Target) -> list[AnyTest]:
         self._own_labels |= target.labels
-        tests = plan(target, self._settings)
+        tests = plan_with_probes(target, self._settings)
         devices = self.environment().devices_for(target.library)
         self._planned.update((found.record.folder, test.id) for found in devices for test in tests)
         return tests
@@ -75,7 +75,7 @@ class Collection:
         questions: Mapping[str, str] = {}
         try:
             if wanted.has_family:
-                tests = [test for test in self._target_tests if wanted.has_family(test.variant.operation.family)]
+                tests = [test for test in self._target_tests if wanted.has_family(test.family)]
                 origin, library = Origin(self._settings.target), self._target.library
             else:
                 self._has_own = True
@@ -109,7 +109,7 @@ class Collection:
             for test in tests
         ]
 
-    def _run(self, test: Test, found: Found, origin: Origin, item: Item) -> None:
+    def _run(self, test: AnyTest, found: Found, origin: Origin, item: Item) -> None:
         folder, entry = found.record.folder, self._entry(item.key)
         self._outcomes[item.key] = "failed"  # unless it gets to its end
         result = self.worker.run(test, found, origin, entry, self.environment().devices)
@@ -123,11 +123,10 @@ class Collection:
     def worth_searching(self) -> Iterator[tuple[Assignment, bool]]:
         """The selected tests, but for those seen to be red or skipped. With each, whether it was seen to pass."""
         for key in self._selected:
-            if (outcome := self._outcomes.get(key)) not in ("failed", "skipped"):
-                yield (
-                    self.worker.assign(*self._tests[key], self._entry(key), self.environment().devices),
-                    outcome == "passed",
-                )
+            (test, found, origin), outcome = self._tests[key], self._outcomes.get(key)
+            if isinstance(test, Test) and outcome not in ("failed", "skipped"):
+                assignment = self.worker.assign(test, found, origin, self._entry(key), self.environment().devices)
+                yield assignment, outcome == "passed"
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(
@@ -160,7 +159,7 @@ class Collection:
             raise CannotRun(self._problem)
         if not self._ids and not self._planned and not (self._settings.ops or self._settings.types):
             return set()  # pytest was asked for other tests of the same modules
-        require_known_names(self._settings, self._own_labels)
+        require_known_names(self._settings, self._own_labels, not self._has_own and self._target.has_probes)
         find_allowances(self._settings.allow)
         require_unique(self._ids)
         if not self._ids:

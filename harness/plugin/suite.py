@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from clconform.harness.bindings.subject import Subject
 from clconform.harness.signatures.python_check import PythonCheck
+from clconform.reports.formats.records import PROBE_PREFIX
 
 PLUGIN = "clconform.harness.plugin.hooks"
 
@@ -48,7 +49,12 @@ def family_tests(family: str, slow: bool = False) -> Callable[[], None]:
     return placeholder(Wanted([], family.__eq__, slow))
 
 
+def probe_tests() -> Callable[[], None]:
+    """The probes of OpenCL C's built-ins, if the run's target has them."""
+    return placeholder(Wanted([], lambda family: family.startswith(PROBE_PREFIX)))
+
+
 def other_tests(families: Iterable[str]) -> Callable[[], None]:
-    """The run's target's tests in all families but these."""
+    """The run's target's tests in all families but these, and but for the probes."""
     taken = set(families) - {"other"}
-    return placeholder(Wanted([], lambda family: family not in taken))
+    return placeholder(Wanted([], lambda family: family not in taken and not family.startswith(PROBE_PREFIX)))

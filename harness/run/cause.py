@@ -1,10 +1,11 @@
 """Names a failure's likely cause. Failures with the same name read as one finding."""
 
-from clconform.harness.judge.diagnosis import DENORMALS, main_symptom
+from clconform.harness.judge.diagnosis import main_symptom
 from clconform.harness.run.circumstances import Circumstance
 from clconform.harness.run.score import Score
 from clconform.reference.operation import Operation
 from clconform.reports.formats.records import Fault
+from clconform.reports.gate.causes import DENORMALS
 
 DOES_NOT_BUILD = "the program does not build"
 _PLAIN_PASSES = 5

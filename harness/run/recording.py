@@ -15,6 +15,7 @@ from clconform.reports.formats.folder import OutFolder
 from clconform.reports.formats.records import REPORT_VERSION, Report, Result, Run
 from clconform.reports.formats.storage import JOURNAL_FILE, REPORT_FILE, load_reports
 from clconform.reports.gate import baseline, rules
+from clconform.reports.gate.causes import name_causes
 from clconform.reports.gate.entries import Entry
 from clconform.reports.gate.merge import mismatch
 from clconform.reports.writers import files
@@ -128,6 +129,7 @@ class Recording:
         for folder, report in self.reports.items():
             done = {result.id for result in report.results}
             report.not_run = sorted(set(report.not_run) - done)
+            name_causes(report.results)
             report.complete = not report.not_run and not report.stopped
             report.stopped = "" if report.complete else report.stopped or interruption
             used = {name for result in report.results for name in _allowances_named(result)}

@@ -21,8 +21,8 @@ from clconform.harness.devices.invocation import Invocation
 from clconform.harness.devices.output import Output
 from clconform.harness.devices.process import OpenCLProcess
 from clconform.harness.devices.protocol import Enqueue, Refusal
+from clconform.harness.devices.stored_launches import restored_launch
 from clconform.harness.plan.tests import Test
-from clconform.harness.run.saving import restored_launch
 from clconform.harness.sources.includes import MAX_SOURCE_BYTES
 from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.catalogue import CATALOGUE

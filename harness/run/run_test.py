@@ -13,6 +13,7 @@ from clconform.harness.cases.users_inputs import users_cases
 from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
+from clconform.harness.devices.stored_launches import stored_invocation
 from clconform.harness.judge.judgement import STRAY_WRITES
 from clconform.harness.run.assignment import Assignment
 from clconform.harness.run.cause import DOES_NOT_BUILD
@@ -20,7 +21,6 @@ from clconform.harness.run.checker import Checker, death_of
 from clconform.harness.run.explain import describe_conflict, explain
 from clconform.harness.run.new_faults import suspects_to_show
 from clconform.harness.run.run_cases import run_cases
-from clconform.harness.run.saving import stored_invocation
 from clconform.harness.run.score import Score
 from clconform.harness.run.supervisor import Supervisor
 from clconform.harness.run.untested import untested

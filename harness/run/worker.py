@@ -9,8 +9,9 @@ from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.process import DeviceLost
 from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.plan.settings import Settings
-from clconform.harness.plan.tests import Test
+from clconform.harness.plan.tests import AnyTest, Test
 from clconform.harness.run.assignment import Assignment, Origin
+from clconform.harness.run.run_probe import Prober
 from clconform.harness.run.run_test import run_test
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.records import Result
@@ -48,23 +49,28 @@ class Worker:
         return Assignment(test, origin, entry, self.settings, self.session(found), self.opencv, self.seen, devices)
 
     def run(
-        self, test: Test, found: Found, origin: Origin, entry: Entry | None = None, devices: Sequence[Found] = ()
+        self, test: AnyTest, found: Found, origin: Origin, entry: Entry | None = None, devices: Sequence[Found] = ()
     ) -> Result:
         """`entry` is what the baseline expects. A failure that it knows is not shrunk."""
-        started, assignment = time.perf_counter(), self.assign(test, found, origin, entry, devices)
+        started = time.perf_counter()
         try:
-            result = run_test(assignment)
+            if isinstance(test, Test):
+                assignment = self.assign(test, found, origin, entry, devices)
+                result = run_test(assignment)
+                self._watch_for_dying(found, result, assignment.is_known(result))
+            else:  # after each death it is shown that the device can still run a kernel
+                result = Prober(self.session(found), self.settings, self.seen).run(test.probe, test.batch)
         except DeviceLost as loss:
             self._lost[found.record.folder] = loss
             raise
         except MemoryError:
             raise CannotRun(f"out of memory in {test.id}") from None
         result.seconds = round(time.perf_counter() - started, 3)
-        if result.status != "unsupported":
-            self._watch_for_dying(found, result, assignment.is_known(result))
         return result
 
     def _watch_for_dying(self, found: Found, result: Result, known: bool) -> None:
+        if result.status == "unsupported":
+            return
         streak = self._dying.setdefault(found.record.folder, [])
         if result.status not in ("crash", "timeout") or known:
             streak.clear()

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from clconform.reference.accuracy.interval import AtMost, Interval, wider, with_flushing, within_ulps
+from clconform.reference.builtins import true_values
 from clconform.reference.depths import Array
 
 PI = 4 * np.arctan(np.longdouble(1))
@@ -65,13 +66,7 @@ def abs_atan2(y: Interval, x: Interval) -> Interval:
 
 
 def power(x: Interval, y: Interval) -> Interval:
-    return _prescribed_at_one(_builtin("pow", _c99_pow, x, y), x, 1.0)
-
-
-def _c99_pow(x: Array, y: Array) -> Array:
-    # Given one exponent for a whole array, NumPy takes a square root for 0.5, which differs at -0 and -inf.
-    result: Array = np.power(*(np.ascontiguousarray(each) for each in np.broadcast_arrays(x, y)))
-    return np.where((y == 0.5) & ((x == 0) | np.isinf(x)), np.abs(x), result)
+    return _prescribed_at_one(_builtin("pow", true_values.power, x, y), x, 1.0)
 
 
 def sqrt(x: Interval) -> Interval:

@@ -4,21 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clconform.reference.builtins.bounds import BOUNDS
 from clconform.reference.depths import DType
-
-# In ULP, from "Relative Error as ULPs" in the OpenCL C specification. 0 means correctly rounded.
-# Columns: float, float in the embedded profile, double.
-_ULP_BOUNDS = {
-    "divide": (2.5, 3, 0),
-    "sqrt": (3, 4, 0),
-    "exp": (3, 4, 3),
-    "log": (3, 4, 3),
-    "pow": (16, 16, 16),
-    "hypot": (4, 4, 4),
-    "sin": (4, 4, 4),
-    "cos": (4, 4, 4),
-    "atan2": (6, 6, 6),
-}
 
 
 @dataclass(frozen=True)
@@ -40,7 +27,7 @@ class Traits:
         return not self.inf_nan and dtype == np.float32
 
     def ulps(self, function: str, dtype: DType) -> float:
-        return _ULP_BOUNDS[function][2 if dtype == np.float64 else self.embedded]
+        return BOUNDS[function].of(dtype, self.embedded)
 
 
 IEEE = Traits()

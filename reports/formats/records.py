@@ -10,13 +10,15 @@ from clconform.reports.formats.pattern import ErrorPattern
 from clconform.reports.formats.saved_case import Count, Record, SavedCase
 
 REPORT_VERSION = 2
+PROBE_PREFIX = "cl_"  # of the operations and the families that each test built-ins of OpenCL C
 
 Status = Literal["pass", "fail", "flaky", "crash", "timeout", "build-error", "unsupported", "not-offloaded"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 FAILING: tuple[Status, ...] = ("fail", "flaky", "crash", "timeout", "build-error")
 Profile = Literal["quick", "standard", "qualify"]
 # An error counts steps from one value of this kind to the next. It is empty if destinations of two kinds share it.
-ErrorUnit = Literal["", "integer", "half", "float", "double"]
+# Where the specification allows an absolute error, it is counted in multiples of that bound.
+ErrorUnit = Literal["", "integer", "half", "float", "double", "bound"]
 
 Mask = Annotated[str, Meta(pattern="^[0-9a-f]+$")]  # in hexadecimal; bit i stands for case i
 
@@ -51,10 +53,29 @@ class CaseGroup(Record, kw_only=True):
     error: float = 0  # the worst
 
 
+# How a built-in fails. Values may be wrong in general, only at a prescribed edge, only beside other values in
+# neighbouring lanes, or only by being flushed.
+Way = Literal["value", "edge", "neighbours", "denormals", "access", "death", "build"]
+
+
+class Culprit(Record, kw_only=True):
+    """The built-in, or the expression of several, that was shown to cause a failure."""
+
+    op: str  # of its probes, such as cl_cos
+    name: str  # as a title shows it
+    type: str
+    form: str = ""  # such as the address space
+    way: Way
+    symptom: str
+    error: float = 0  # if it is too inexact; a title gives the symptom of the largest
+    marks: list[str] = []  # wrong results, by which the same fault is known in a related built-in
+
+
 class Failure(Record, kw_only=True):
     kinds: list[str]  # every kind of fault seen, the gravest first
     cause: str  # failures with the same text read as one finding
     message: str  # the case and its first wrong pixel, or the compiler's log
+    culprit: Culprit | None = None
     failed_cases: Count = 0
     wrong_elements: Count = 0
     allow: list[str] = []  # allowances that would accept every wrong element
@@ -95,6 +116,7 @@ class Result(Record, kw_only=True):
     worst_error: float  # from the ideal result: ULP for floats, steps for integers
     allowed_error: float = 0  # at the element with the worst error
     error_unit: ErrorUnit = ""  # kept only for a test that failed, or that has an error
+    no_bound: bool = False  # the specification sets none, so the error is only measured
     deviations: Count = 0  # NaNs that became an integer other than the recommended 0
     allowances: dict[str, Count] = {}  # elements that needed each of the target's allowances
     reference_allowances: dict[str, Count] = {}  # the same for CPU OpenCV

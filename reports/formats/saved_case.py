@@ -161,6 +161,30 @@ class KernelFile(Record, kw_only=True):
     mappings: list[KernelMapping] = []
 
 
+class ProbeData(Record, kw_only=True):
+    name: str
+    element: str  # an OpenCL C scalar type
+    contents: Packed
+
+
+class ProbeCheck(Record, kw_only=True):
+    """The element that was wrong. It is right if its bits, read as an unsigned number, lie in any of the ranges."""
+
+    buffer: Count
+    index: Count
+    ranges: list[tuple[Count, Count]]
+
+
+class SavedProbe(Record, kw_only=True):
+    """One launch of a small kernel that shows a fault in a built-in. With no launch, the program does not build."""
+
+    text: list[str]  # the finding's title, the rule and the values
+    kernel: SavedInvocation
+    buffers: list[ProbeData] = []
+    check: ProbeCheck | None = None  # None if the launch only has to end without harm
+    guarded: bool = False  # the kernel works in place, on buffers that lie against unreadable pages
+
+
 class SavedCase(Record, kw_only=True):
     """One case with all its bytes. On its own it is a CASE.json."""
 
@@ -187,4 +211,10 @@ class SavedCase(Record, kw_only=True):
     opencv_call: str | None = None  # for the opencv target; shown and put in scripts, never run from a file
     opencv_gives: Gives = "nothing"
     kernel_file: KernelFile | None = None
+    probe: SavedProbe | None = None  # of the built-in that is to blame; a probe's own case holds nothing else
     allow: list[str] = []
+
+    @property
+    def has_reproducer(self) -> bool:
+        """A host function's case has none."""
+        return bool(self.kernel or self.opencv_call or self.probe)

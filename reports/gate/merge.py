@@ -8,6 +8,7 @@ from msgspec import structs
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.names import safe_name
 from clconform.reports.formats.records import Report
+from clconform.reports.gate.causes import name_causes
 from clconform.reports.gate.search import joined
 
 
@@ -42,6 +43,7 @@ def _join(shards: list[Report]) -> Report:
     ids = {result.id for result in results}
     if len(ids) < len(results) or (count > 1 and any(not ids.issuperset(report.elsewhere) for report in shards)):
         raise CannotRun(f"the shards for {title} do not divide one plan between them")
+    name_causes(results)
     changes = {each.id: each for report in shards for each in report.gate or ()}
     return structs.replace(
         first,

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Literal, NamedTuple
 
-from clconform.reports.formats.records import FAILING, STATUSES, Report, Result, Status
+from clconform.reports.formats.records import FAILING, PROBE_PREFIX, STATUSES, Report, Result, Status
 
 
 class Verdict(NamedTuple):
@@ -72,17 +72,20 @@ def _qualifies(report: Report) -> bool:
     narrowed = run.ops or run.types or run.allow or run.shard or report.elsewhere or not run.full_strength
     # The simulator runs small cases only, and a conflict leaves it open who is right.
     doubtful = report.device.kind == "simulator" or any(result.conflict for result in report.results)
-    return run.profile == "qualify" and run.target == "builtin" and not narrowed and not doubtful
+    probed = any(result.op.startswith(PROBE_PREFIX) for result in report.results)  # older reports have no probes
+    return run.profile == "qualify" and run.target == "builtin" and probed and not narrowed and not doubtful
 
 
 def findings(report: Report) -> list[Finding]:
     """The largest group first."""
-    groups: dict[str, list[tuple[bool, bool, Result]]] = {}
+    groups: dict[str, list[tuple[tuple[bool, ...], Result]]] = {}
     for result in report.results:
         if failure := result.failure:
-            groups.setdefault(failure.cause, []).append((not failure.shrunk, failure.case is None, result))
+            case = failure.case
+            lacks = not (case and case.probe), not failure.shrunk, case is None, bool(case and case.buffers)
+            groups.setdefault(failure.cause, []).append((lacks, result))
     found = [
-        Finding(cause, [entry[2] for entry in sorted(entries, key=lambda entry: entry[:2])])
+        Finding(cause, [result for _, result in sorted(entries, key=lambda entry: entry[0])])
         for cause, entries in groups.items()
     ]
     return sorted(found, key=lambda finding: (-len(finding.results), finding.cause))

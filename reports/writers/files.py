@@ -32,7 +32,7 @@ def write_evidence(folder: OutFolder, report: Report, result: Result) -> None:
         device = report.device
         case = msgspec.json.format(msgspec.json.encode(result.failure.case), indent=1)
         folder.write(f"{device.folder}/{case_file(result)}", case + b"\n")
-        if result.failure.case.kernel or result.failure.case.opencv_call:  # a host function has neither
+        if result.failure.case.has_reproducer:
             folder.write(f"{device.folder}/{reproducer_file(result)}", reproducer.render(result, device))
 
 

@@ -15,21 +15,22 @@ from clconform.reports.formats.image_codes import CONSTANT_NAMES
 from clconform.reports.formats.layout import SavedImage
 from clconform.reports.formats.records import Device, Result
 from clconform.reports.formats.saved_case import Packed, SavedCase
-from clconform.reports.writers import opencv_call, templating
+from clconform.reports.writers import opencv_call, probe_reproducer, templating
+from clconform.reports.writers.c_text import c_lines, c_string
 from clconform.reports.writers.listing import listing
 from clconform.reports.writers.text import clip, printable
 
 MAX_MESSAGE = 2000
-MAX_LITERAL = 2000  # C99 compilers need not accept a string of more than 4095 bytes
 FLAKY_ROUNDS = 200
-_C_ESCAPES = {b'"': b'\\"', b"\\": b"\\\\", b"\n": b"\\n", b"\t": b"\\t", b"?": b"\\?"}
 
 
 def render(result: Result, device: Device) -> str:
     failure = result.failure
     if not failure or not failure.case:
         raise CannotRun(f"{result.id} has no saved case to reproduce")
-    case = failure.case
+    case, file = failure.case, PurePosixPath(names.reproducer_file(result)).name
+    if case.probe:
+        return probe_reproducer.render(case.probe, file, device, flaky=result.status == "flaky")
     layout.check(case)
     # The environment is shown and not set: a report is data, and such variables can load libraries.
     reported = [
@@ -39,7 +40,7 @@ def render(result: Result, device: Device) -> str:
         clip(failure.message, MAX_MESSAGE),
     ]
     shared = {
-        "file": PurePosixPath(names.reproducer_file(result)).name,
+        "file": file,
         "reported": printable("".join(f"{line}\n" for line in reported)),
         "device": device,
         "case": case,
@@ -92,24 +93,6 @@ def _python_float(value: float) -> str:
     return repr(value) if math.isfinite(value) else f'float("{value}")'
 
 
-def _as_bytes(text: str | bytes) -> bytes:
-    return text.encode(errors="replace") if isinstance(text, str) else text
-
-
-def _c_string(text: str | bytes) -> str:
-    def escape(match: re.Match[bytes]) -> bytes:
-        return _C_ESCAPES.get(match[0]) or b"\\%03o" % ord(match[0])
-
-    # A second question mark could make a trigraph.
-    return '"' + re.sub(rb'["\\]|(?<=\?)\?|[^ -~]', escape, _as_bytes(text)).decode() + '"'
-
-
-def _c_lines(text: str | bytes) -> list[str]:
-    """String literals that add up to the text, one for each line."""
-    lines = _as_bytes(text).splitlines(keepends=True)
-    return [_c_string(line[at : at + MAX_LITERAL]) for line in lines for at in range(0, len(line), MAX_LITERAL)]
-
-
 def _listing(data: Packed | bytes) -> list[str]:
     return listing(layout.unpack(data) if isinstance(data, Packed) else np.frombuffer(data, np.uint8))
 
@@ -118,8 +101,8 @@ def _listing(data: Packed | bytes) -> list[str]:
 def _templates() -> jinja2.Environment:
     return templating.environment(
         {
-            "c_string": _c_string,
-            "c_lines": _c_lines,
+            "c_string": c_string,
+            "c_lines": c_lines,
             "listing": _listing,
             "opencl_name": CONSTANT_NAMES.__getitem__,
             "python": ascii,

@@ -1,0 +1,1 @@
+"""Runs probes, which each test one built-in of OpenCL C. The probes themselves are in kernels/probes/."""

@@ -1,0 +1,130 @@
+"""Takes one probe on one device from its cases to its result."""
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from clconform.harness.bindings.session import DeviceSession
+from clconform.harness.bindings.subject import Unsupported
+from clconform.harness.devices.child import Died
+from clconform.harness.devices.process import BuildFailed
+from clconform.harness.judge.judgement import DEATHS
+from clconform.harness.plan.settings import Settings
+from clconform.harness.probes import wording
+from clconform.harness.probes.claims import claims_of
+from clconform.harness.probes.findings import ProbeFinding, build_failure, only_flushes
+from clconform.harness.probes.judging import Outcome
+from clconform.harness.probes.probe import Probe, Setting
+from clconform.harness.probes.runner import ProbeRunner, runner_for
+from clconform.harness.run.score import GroupScore
+from clconform.reference.builtins.c_types import FLOATS, element_of
+from clconform.reports.errors import CannotRun
+from clconform.reports.formats.records import FAILING, CaseGroup, Culprit, ErrorUnit, Failure, Fault, Result
+from clconform.reports.formats.saved_case import CASE_VERSION, SavedCase, SavedProbe
+
+_REPRODUCERS_PER_CAUSE = 2
+_UNITS: dict[str, ErrorUnit] = {"half": "half", "float": "float", "double": "double"}
+
+
+@dataclass(frozen=True)
+class Prober:
+    """Runs probes on one device, for one worker."""
+
+    session: DeviceSession
+    settings: Settings
+    seen: Counter[object]  # the worker's failures so far, since only the first few of a cause get a reproducer
+
+    def setting(self, runner: ProbeRunner) -> Setting:
+        few = self.session.device.kind == "simulator"
+        dense = self.settings.profile == "qualify" and not few
+        return Setting(claims_of(self.session.found), self.settings.seed, few, dense, runner.largest_group)
+
+    def run(self, probe: Probe, batch: Sequence[Probe] = (), always_reproduce: bool = False) -> Result:
+        builtin = probe.builtin
+        result = Result(
+            id=probe.id, status="pass", cases=0, op=builtin.op, family=builtin.family, type=probe.type, worst_error=0
+        )
+        try:
+            self._run(probe, runner_for(self.session, probe, batch, self.settings.timeout), result, always_reproduce)
+        except Unsupported as reason:
+            result.status, result.reason, result.cases = "unsupported", str(reason), 0
+        except (BuildFailed, Died) as error:
+            if isinstance(error, Died) and error.resources:
+                raise CannotRun(f"the compiler was killed in {probe.id}, perhaps for lack of memory") from None
+            self.session.require_usable()
+            result.status, result.build = error.status if isinstance(error, Died) else "build-error", "alone"
+            _attach(result, *build_failure(probe, Fault(result.status), str(error), self._is_among_first))
+        return result
+
+    def _run(self, probe: Probe, runner: ProbeRunner, result: Result, always_reproduce: bool) -> None:
+        setting = self.setting(runner)
+        outcomes = list(runner.run_all(probe.cases(setting)))
+        _count(result, outcomes)
+        result.build = runner.build
+        if not (failing := [each for each in outcomes if each.faults]):
+            return
+        kinds = [kind for kind in Fault if any(kind in each.faults for each in failing)]
+        if not DEATHS.isdisjoint(kinds):
+            self.session.opencl.require_usable()
+        gravest = [each for each in failing if each.kind is kinds[0]]
+        shown = max(gravest, key=lambda each: each.error if each.worst else 0)
+        finding = ProbeFinding(probe, runner, shown, setting, only_flushes(probe, outcomes, setting))
+        finding.culprit.marks = wording.marks(probe, failing[0])
+        result.status = next((each for each in FAILING if each == kinds[0]), "fail") if finding.steady else "flaky"
+        result.fixed, result.drawn = (_group([e for e in outcomes if e.case.drawn == drawn]) for drawn in (False, True))
+        result.digest = result.fixed.digest + result.drawn.digest
+        with_reproducer = self._is_among_first(finding.culprit) or always_reproduce
+        failure, saved = finding.failure([kind.value for kind in kinds], with_reproducer)
+        failure.failed_cases, failure.wrong_elements = len(failing), sum(each.wrong_count for each in failing)
+        _attach(result, failure, saved)
+
+    def _is_among_first(self, culprit: Culprit) -> bool:
+        key = self.session.device.folder, culprit.op, culprit.way
+        self.seen[key] += 1
+        return self.seen[key] <= (1 if culprit.way in ("death", "denormals") else _REPRODUCERS_PER_CAUSE)
+
+
+def _attach(result: Result, failure: Failure, saved: SavedProbe | None) -> None:
+    result.failure = failure
+    if saved is None:
+        return
+    failure.case = SavedCase(
+        format="clconform-case",
+        version=CASE_VERSION,
+        id=result.id,
+        op=result.op,
+        type=result.type,
+        target="builtin",
+        params={},
+        buffers=[],
+        sources=[],
+        destinations=[],
+        probe=saved,
+    )
+
+
+def _count(result: Result, outcomes: Sequence[Outcome]) -> None:
+    result.cases = len(outcomes)
+    for each in outcomes:
+        result.elements += each.elements
+        result.unchecked += each.unchecked
+        result.deviations += each.deviations
+    worst = max(outcomes, key=lambda each: each.error)
+    if tolerance := worst.tolerance:
+        result.worst_error, result.allowed_error = float(f"{worst.error:.4g}"), tolerance.allowed or 0
+        result.no_bound = tolerance.allowed is None
+        elements = (element_of(each.values.dtype) for each in worst.case.buffers if each.answer)
+        result.error_unit = _UNITS[next(each for each in elements if each in FLOATS)] if tolerance.in_ulps else "bound"
+
+
+def _group(outcomes: Sequence[Outcome]) -> CaseGroup:
+    group = GroupScore(count=len(outcomes))
+    for number, each in enumerate(outcomes):
+        for buffer in each.case.buffers:
+            # A result's first contents come from its answer, whose last bit may vary with the C library.
+            group.digest = zlib.crc32(b"" if buffer.answer else buffer.values.tobytes(), group.digest)
+        for kind in each.faults:
+            group.failing[kind] = group.failing.get(kind, 0) | 1 << number
+        group.wrong, group.error = group.wrong + each.wrong_count, max(group.error, float(f"{each.error:.4g}"))
+    return group.record()

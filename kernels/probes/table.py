@@ -1,0 +1,5 @@
+"""Every probe."""
+
+from clconform.kernels.probes import functions
+
+PROBES = [*functions.PROBES]
