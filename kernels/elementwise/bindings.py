@@ -45,7 +45,7 @@ _FORMULAS: dict[str, Writer] = {
     "exp": in_floats("exp(a)"),
     "log": in_floats("log(a)"),
     "sqrt": in_floats("sqrt(a)"),
-    "pow": in_floats("pow(a, P0)"),
+    "pow": in_floats("pow(a, P0)", "pow"),
     "magnitude": in_floats("hypot(a, b)", "hypot"),
     "patch_nans": in_floats("isnan(a) ? P0 : a"),
     **{f"phase_{unit}": to_angle(turn, with_length=False) for unit, turn in _TURNS.items()},

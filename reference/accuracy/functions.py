@@ -69,6 +69,11 @@ def power(x: Interval, y: Interval) -> Interval:
     return _prescribed_at_one(_builtin("pow", true_values.power, x, y), x, 1.0)
 
 
+def whole_power(x: Interval, n: Interval) -> Interval:
+    """By `pown`, which has the error bound of `pow`, but need not be exact for a base of 1."""
+    return _builtin("pow", true_values.power, x, n)
+
+
 def sqrt(x: Interval) -> Interval:
     if x.traits.ulps("sqrt", x.lo.dtype):
         return _builtin("sqrt", np.sqrt, x)

@@ -19,6 +19,11 @@ from clconform.reference.pixels import signatures, with_16f
 POWER = Real("power", edges=(2, 0.5, -1, 3, 2.5, 0, 1, -0.5, 7, -2, 10.3), low=-16, high=16)
 
 
+def _pow(maths: Maths, a: Array, power: float) -> Interval:
+    may_use_pown = float(power).is_integer() and "pow" not in maths.calls
+    return (functions.whole_power if may_use_pown else functions.power)(maths(a), maths(power))
+
+
 def magnitude(maths: Maths, a: Array, b: Array) -> Accepted:
     """By `hypot`, or by the formula as written, whose squares may overflow or vanish."""
     x, y = maths(a), maths(b)
@@ -143,7 +148,7 @@ SQRT = _record("sqrt", "sqrt(a)", lambda maths, a: functions.sqrt(maths(a)), "cv
 POW = _record(
     "pow",
     "pow(a, power)",
-    lambda maths, a, power: functions.power(maths(a), maths(power)),
+    _pow,
     "cv2.pow(a, power, dst)",
     POWER,
     depths=USUAL_DEPTHS,

@@ -106,6 +106,8 @@ def test_the_ulp_of_a_power_of_two_is_the_gap_below_it(name, inputs, result, flo
         ("sqrt", -1.0, {}, np.nan),
         ("sqrt", np.inf, {}, np.inf),
         ("pow", 1.0, {"power": 10.25}, 1.0),
+        ("pow", 1.0, {"power": 8.0, "calls": ["pow"]}, 1.0),
+        ("pow", 1.0, {"power": 0.0}, 1.0),
         ("pow", np.nan, {"power": 0.0}, 1.0),
         ("pow", -0.0, {"power": 0.5}, 0.0),
         ("pow", -0.0, {"power": -3.0}, -np.inf),
@@ -120,6 +122,11 @@ def test_prescribed_results_get_no_tolerance(name, x, params, result, dtype):
     others = [each for each in near if str(each) != str(wanted[0])]
     assert accepts(accepted, result) == [True]
     assert not any(accepts(accepted, *others))
+
+
+def test_a_whole_power_of_one_may_have_the_error_of_pown():
+    one = np.ones(1, np.float32)
+    assert accepts(model("pow", one, power=8.0), *stepped(one, 1), *stepped(one, 17)) == [True, False]
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
