@@ -1,22 +1,14 @@
 """Measures the figures in docs/speed.md: `python -m benchmarks.speed [SECTION...]`. Run nothing beside it."""
 
-import json
 import statistics
 import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.speed.selection import CASES, OPS, SELECTION
 from benchmarks.speed.timing import ROOT, Sandbox
 
-OPS = ["add", "add_masked", "subtract_scalar", "bitwise_xor", "compare_gt", "multiply", "add_weighted"]
-SELECTION = ["--profile", "standard", "--op", ",".join(OPS)]
-CASES = 20
 MIB = 2**20
-
-
-def results(box, out="clconform-report"):
-    [path] = (box.folder / out).glob("*/report.json")
-    return json.loads(path.read_text())["results"]
 
 
 def plain(box):
@@ -24,16 +16,16 @@ def plain(box):
     for workers in (1, 2):
         theirs = [box.module("plain_harness", workers, CASES, *OPS, cold=cold).seconds for cold in (True, False)]
         ours = [box.module("drawn_only", workers, CASES, "builtin", *OPS, cold=cold).seconds for cold in (True, False)]
-        variants = len(results(box))
+        variants = len(box.results())
         for caches, baseline, seconds in zip(("cold", "warm"), theirs, ours, strict=True):
             times = f"{baseline:.1f} s to {seconds:.2f} s, {baseline / seconds:.1f}x"
             yield f"{variants} variants, {caches}, -n {workers}: {times}"
         seconds = box.clconform("run", *SELECTION, "-n", workers, cold=True).seconds
-        cases = sum(result["cases"] for result in results(box))
+        cases = sum(result["cases"] for result in box.results())
         yield f"  with fixed cases and sweeps too ({cases:,} cases), cold: {seconds:.2f} s, {theirs[0] / seconds:.1f}x"
         if workers == 1:
             alone = box.module("drawn_only", 1, CASES, Path(__file__).with_name("built_alone.py"), "add", cold=True)
-            each = alone.seconds / len(results(box))
+            each = alone.seconds / len(box.results())
             yield f"  built alone, cold: {1000 * each:.0f} ms a variant, {theirs[0] / variants / each:.2f}x"
 
 
@@ -75,16 +67,16 @@ def failing(box):
     flags = "-Dfor(x)=for(x)if(get_global_id(0))"
     good = box.clconform("run", cold=True, status=None).seconds
     bad = box.clconform("run", cold=True, status=1, POCL_EXTRA_BUILD_FLAGS=flags).seconds
-    failed = sum(result["status"] == "fail" for result in results(box))
+    failed = sum(result["status"] == "fail" for result in box.results())
     sizes = [next(box.folder.glob(f"*/*/{name}")).stat().st_size / MIB for name in ("report.json", "report.html")]
-    yield f"{failed} of {len(results(box))} fail: {bad:.1f} s against {good:.1f} s, {bad / good:.2f}x"
+    yield f"{failed} of {len(box.results())} fail: {bad:.1f} s against {good:.1f} s, {bad / good:.2f}x"
     yield "report.json {:.1f} MiB, report.html {:.1f} MiB".format(*sizes)
 
 
 def matrix(box):
     """The standard profile, its memory, and the commands that read its report."""
     timing = box.clconform("run", "--profile", "standard", "--out", "full", cold=True, status=None, sample_every=2)
-    done = results(box, "full")
+    done = box.results("full")
     yield f"{len(done):,} tests, {sum(result['cases'] for result in done):,} cases, cold: {timing.seconds:.0f} s"
     fifth = len(timing.memory) // 5
     medians = [statistics.median(timing.memory[i * fifth : (i + 1) * fifth]) / MIB for i in range(5)]
@@ -103,7 +95,7 @@ def interfaces(box):
     yield f"clconform run: {box.clconform('run', *SELECTION, '-n', 1).seconds:.1f} s"
     yield f"pytest suites: {box.time(sys.executable, '-m', 'pytest', '-q', ROOT / 'suites', *options).seconds:.1f} s"
     seconds = box.clconform("run", "--target", "opencv", "--op", "add", "-n", 1, cold=True, status=None).seconds
-    yield f"--target opencv --op add, cold: {1000 * seconds / len(results(box)):.0f} ms a test"
+    yield f"--target opencv --op add, cold: {1000 * seconds / len(box.results()):.0f} ms a test"
 
 
 SECTIONS = {each.__name__: each for each in (plain, workers, check, large, failing, matrix, interfaces)}

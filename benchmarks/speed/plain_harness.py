@@ -16,6 +16,7 @@ import pyopencl as cl
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from benchmarks.speed.selection import TYPES
 from clconform.harness.api import SLOT, Buffer, Case, Image, Table
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
@@ -27,7 +28,7 @@ MARGINS = st.tuples(st.integers(0, 3), st.integers(0, 8), st.integers(0, 8))
 
 @cache
 def planned(ops):
-    chosen = Settings(ops=list(ops), profile="standard", drawn_only=True)
+    chosen = Settings(ops=list(ops), types=TYPES, profile="standard", drawn_only=True)
     return plan(load_target(chosen), chosen)
 
 
