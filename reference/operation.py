@@ -105,6 +105,9 @@ class Operation:
     family: str = "custom"
     formula: str = ""
     computes: bool = True  # false if it only moves, selects or combines bits, so that nothing can be misrounded
+    # A pointwise model that also takes each parameter as an array, with a value for each pixel, says so here.
+    # It is then asked about many small cases at once.
+    broadcasts: bool = False
     routine: str = ""  # names its wrong values in findings, if it shares no code with the rest of its family
     masked: bool = False  # short for an operand called `mask`
     pointwise: bool = False  # short for the footprint PIXEL

@@ -4,6 +4,7 @@ import operator
 import re
 import struct
 from collections.abc import Sequence
+from functools import cache
 from math import prod
 from typing import NamedTuple
 
@@ -41,6 +42,7 @@ class ValueType(NamedTuple):
         return self.dtype.itemsize * (4 if self.lanes == 3 else self.lanes)
 
 
+@cache
 def named_type(name: str) -> ValueType | None:
     """None unless the name is one of OpenCL C's own scalars or vectors."""
     match = re.fullmatch(r"([a-z]+)(\d*)", re.sub(r"^unsigned ", "u", name))

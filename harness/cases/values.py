@@ -19,7 +19,7 @@ from clconform.reports.errors import CannotRun
 VALUE_RANGES = ("any", "edges", "small", "unit", "ordinary", "extreme", "blend")
 RELATIONS = ("unrelated", "unrelated", "unrelated", "close", "opposite")
 _POOLS_KEPT = 200  # enough for an ordinary run. A search takes a new seed many times a second
-_PERIOD = 8191  # a prime, so that an index that wraps at a power of two finds other values
+PERIOD = 8191  # a prime, so that an index that wraps at a power of two finds other values
 
 
 def repeated(pattern: Array, period: int, start: int, count: int) -> Array:
@@ -113,22 +113,22 @@ def spaced_values(seed: int, dtype: DType, top_bits: int) -> Array:
 
 
 def _words(seed: int, name: str) -> Array:
-    return np.frombuffer(hashlib.shake_128(f"{seed}/{name}".encode()).digest(8 * _PERIOD), "<i8")
+    return np.frombuffer(hashlib.shake_128(f"{seed}/{name}".encode()).digest(8 * PERIOD), "<i8")
 
 
 @lru_cache(_POOLS_KEPT)
 def _pool(seed: int, dtype: DType, value_range: str) -> Array:
     words = _words(seed, f"{dtype}/{value_range}")
     pick = words & 0xFFFF  # its low bits are nearly independent of what the high bits decide
-    anything = words.view(dtype)[:_PERIOD]
+    anything = words.view(dtype)[:PERIOD]
     fraction = np.ldexp((words >> 10).astype(np.float64), -53)  # in [-1, 1)
     if value_range == "any":
         values = anything
     elif value_range == "edges":
         values = edge_values(dtype)[pick % len(edge_values(dtype))]
     elif value_range == "blend":
-        pools = np.stack([_pool(seed, dtype, other)[:_PERIOD] for other in VALUE_RANGES[:-1]])
-        values = pools[pick % len(pools), np.arange(_PERIOD)]
+        pools = np.stack([_pool(seed, dtype, other)[:PERIOD] for other in VALUE_RANGES[:-1]])
+        values = pools[pick % len(pools), np.arange(PERIOD)]
     elif dtype.kind == "f":
         info = np.finfo(dtype)
         exponents = np.array([info.minexp - 20, info.minexp, info.minexp // 2, info.maxexp // 2, info.maxexp - 4])
@@ -153,7 +153,7 @@ def _pool(seed: int, dtype: DType, value_range: str) -> Array:
 
 def values(seed: int, dtype: DType, value_range: str, start: int, count: int) -> Array:
     """`count` values, not to be written to."""
-    return repeated(_pool(seed, dtype, value_range), _PERIOD, start, count)
+    return repeated(_pool(seed, dtype, value_range), PERIOD, start, count)
 
 
 @cache
@@ -193,11 +193,11 @@ def related(seed: int, first: Array, dtype: DType, relation: str, start: int) ->
 def _mask_pool(seed: int, style: int) -> Array:
     noise = _pool(seed, np.dtype(np.uint8), "any")
     odd_bytes = np.array([1, 2, 128, 255, 64, 127, 254, 16], np.uint8)[noise % 8]
-    runs = np.tile(np.repeat(noise[: _PERIOD // 19 + 1], 19)[:_PERIOD], 2)
+    runs = np.tile(np.repeat(noise[: PERIOD // 19 + 1], 19)[:PERIOD], 2)
     keep = (noise >= 128, noise >= 16, noise >= 224, runs >= 128)[style]
     return np.where(keep, noise if style == 1 else odd_bytes, 0).astype(np.uint8)
 
 
 def mask_values(seed: int, start: int, count: int) -> Array:
     """Half set, mostly set, mostly clear, or in runs; and with bytes other than 0 and 255."""
-    return repeated(_mask_pool(seed, start % 4), _PERIOD, start, count)
+    return repeated(_mask_pool(seed, start % 4), PERIOD, start, count)

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from clconform.reference.footprints import Reduction
-from clconform.reference.operands import Operand, Role
+from clconform.reference.operands import Operand, Role, same_size
 from clconform.reference.operation import Operation
 from clconform.reference.params import Choice
 from clconform.reference.pixels import PixelType, Signature
@@ -48,6 +48,10 @@ class Variant:
         own = [(scratch, PixelType.parse(scratch.type)) for scratch in self.scratch]
         return (*self.operation.typed_operands(self.signature), *own)
 
+    @cached_property
+    def opencv_expression(self) -> str:
+        return self.operation.opencv_expression(self.signature, self.choices)
+
     def _positions(self, *roles: Role) -> tuple[int, ...]:
         return tuple(position for position, (operand, _) in enumerate(self.operands) if operand.role in roles)
 
@@ -78,6 +82,12 @@ class Variant:
     def has_mask(self) -> bool:
         """Of either kind: one that protects the destinations' pixels, or one that selects the sources'."""
         return any(operand.is_mask for operand, _ in self.operands)
+
+    @cached_property
+    def pixels_stand_alone(self) -> bool:
+        """Whether the model gives the same answer for a pixel wherever that is put."""
+        operands = [self.operands[position][0] for position in (*self.model_inputs, *self.destinations)]
+        return self.operation.pointwise and all(each.size is same_size and not each.reads_parent for each in operands)
 
     @cached_property
     def aliases(self) -> tuple[tuple[int, int], ...]:

@@ -20,7 +20,9 @@ MOAT = 1024
 _OUTER_MOAT = 2**16
 _GRID = 2**16
 _USUAL_SIZE = 2**24
-_KEPT_SIZE = 2**27  # fresh pages cost more than all else that is done with a large case
+# Mapping pages anew costs more than all else that is done with a large case. So the arena grows to this size at once,
+# and stays there. Only the pages that are used take memory.
+_KEPT_SIZE = 2**28
 # Each of a case's buffers has its own filler, so that a kernel that copies one moat to another is seen.
 _FILLERS = [bytes([0x95 + 11 * number & 0xFF]) * MOAT for number in range(16)]
 
@@ -84,7 +86,7 @@ class Arena:
         end = sum(max(regions, default=(_OUTER_MOAT, 0))) + MOAT
         self.used = _round_up(end + max(_OUTER_MOAT, reach), mmap.PAGESIZE)
         if self.used > len(self._memory) or self.used <= _KEPT_SIZE < len(self._memory):
-            self._resize(max(self.used, _USUAL_SIZE))
+            self._resize(max(self.used, _KEPT_SIZE))
         memory = self._memory
         for buffers, regions in zip(groups, layout, strict=True):
             for buffer, (start, size), filler in zip(buffers, regions, cycle(_FILLERS)):

@@ -24,6 +24,7 @@ class Judge:
     suggestions: Sequence[Allowance] = ()  # not in force; the judgement notes which would have helped
     measure: bool = True  # also find the worst error and count the unchecked elements
     differences: bool = False  # and the least tolerance that would pass
+    diagnose: bool = True  # note the symptoms of wrong values
 
     def __call__(self, case: Case, expectation: Expectation, output: Output) -> Judgement:
         judgement = Judgement()
@@ -102,7 +103,7 @@ class Judge:
             return
         judgement.wrong += count
         _excuse(claim, wrong, self.suggestions, "excusable", judgement)
-        for name, present in symptoms(claim, wrong).items():
+        for name, present in symptoms(claim, wrong).items() if self.diagnose else ():
             judgement.note("symptom", name, present)
         # In place, a value left alone cannot be told from one computed wrongly.
         untouched = (

@@ -17,30 +17,41 @@ def stray_writes(case: Case, after: Sequence[Array]) -> Iterator[tuple[Fault, By
     writable = {image.buffer.number: image for image in case.images[len(case.inputs) :]}
     for number, (old, new) in enumerate(zip(case.buffers, after, strict=True)):
         image = writable.get(number)
-        offset = _first_outside(image, old, new) if image else _first_difference(old, new)
+        offset = _first_outside(image, old, new) if image else _first_difference(old, new, 0, len(old))
         if offset is not None:
             yield Fault.OUTSIDE if image else Fault.SOURCE, Byte(number, offset)
 
 
-def _first_difference(old: Array, new: Array) -> int | None:
-    """An index along the first axis."""
-    count = max(1, _PIECE * len(old) // max(old.size, 1))
-    for start in range(0, len(old), count):
-        before, after = old[start : start + count], new[start : start + count]
-        if before.tobytes() != after.tobytes():
-            return start + int(np.argwhere(before != after)[0, 0])
+def _first_difference(old: Array, new: Array, start: int, stop: int) -> int | None:
+    for first in range(start, stop, _PIECE):
+        piece = slice(first, min(first + _PIECE, stop))
+        # Unlike ==, startswith takes an array as it is, which saves a copy.
+        if not old[piece].tobytes().startswith(new[piece].data):
+            return first + int((old[piece] != new[piece]).argmax())
     return None
 
 
 def _first_outside(image: Image, old: Array, new: Array) -> int | None:
-    (lines, length), step = image.lines, image.step
+    lines, length = image.lines
     first_end = image.offset + length
-    last_end = first_end + (lines - 1) * step
-    if image.offset and (offset := _first_difference(old[: image.offset], new[: image.offset])) is not None:
+    last_end = first_end + (lines - 1) * image.step
+    if (offset := _first_difference(old, new, 0, image.offset)) is not None:
         return offset
-    if lines > 1 and step > length:
-        old_gaps, new_gaps = (each[first_end:last_end].reshape(-1, step)[:, : step - length] for each in (old, new))
-        if (line := _first_difference(old_gaps, new_gaps)) is not None:
-            return first_end + line * step + int((old_gaps[line] != new_gaps[line]).argmax())
-    offset = _first_difference(old[last_end:], new[last_end:]) if last_end < len(old) else None
-    return None if offset is None else last_end + offset
+    if (offset := _first_in_gaps(old, new, range(first_end, last_end, image.step), image.step - length)) is not None:
+        return offset
+    return _first_difference(old, new, last_end, len(old))
+
+
+def _first_in_gaps(old: Array, new: Array, starts: range, width: int) -> int | None:
+    """Each gap lies between two lines of an image."""
+    if width > _PIECE:
+        offsets = (_first_difference(old, new, start, start + width) for start in starts)
+        return next((offset for offset in offsets if offset is not None), None)
+    for first in range(0, len(starts), _PIECE // width) if width else ():
+        some = starts[first : first + _PIECE // width]
+        before = np.ndarray((len(some), width), np.uint8, old, some.start, (some.step, 1))
+        after = np.ndarray(before.shape, np.uint8, new, some.start, before.strides)
+        if before.tobytes() != after.tobytes():
+            line, offset = map(int, np.argwhere(before != after)[0])
+            return some[line] + offset
+    return None

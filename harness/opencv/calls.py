@@ -18,7 +18,7 @@ def chosen_call(case: Case, may_leave_out: bool) -> ChosenCall:
     """With `may_leave_out`, a case whose destinations are as OpenCV would make them gets no optional arguments."""
     variant, call = case.variant, case.variant.operation.opencv_call
     assert call
-    expression = variant.operation.opencv_expression(variant.signature, variant.choices)
+    expression = variant.opencv_expression
     if call.gives_values:
         return ChosenCall(expression, "values")
     if may_leave_out and _has_fresh_destinations(case):

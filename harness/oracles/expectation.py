@@ -1,10 +1,7 @@
 """What an oracle expects of one case."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from clconform.harness.cases.case import Case
 from clconform.harness.cases.recipe import Recipe
@@ -12,7 +9,7 @@ from clconform.harness.devices.child import Died
 from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.operation import Maths
 
-_KEPT_ELEMENTS = 2**21  # beyond this, answers are computed again rather than stored
+USUAL_ROOM = 2**25  # bytes
 
 
 class Answers(NamedTuple):
@@ -32,26 +29,34 @@ class Band(NamedTuple):
 
 
 class Expectation:
-    """Iterating gives its bands, from the top."""
+    """Iterating gives its bands, from the top. They are worked out when they are first needed."""
 
     instead: Case | None = None  # it is for this case, which is to run in place of the one that was asked about
+    narrower: "Expectation | None" = None  # it is worked out already, and whatever passes it would pass this too
 
-    def __init__(self, compute: Callable[[], Iterable[Band]]) -> None:
+    def __init__(self, compute: Callable[[], Iterable[Band]], room: int = USUAL_ROOM) -> None:
+        """Answers that take more than `room` bytes are not kept, but computed again each time."""
+        self._compute, self._room = compute, room
+        self._kept: list[Band] | None = None
+
+    def __iter__(self) -> Iterator[Band]:
+        return self._computed() if self._kept is None else iter(self._kept)
+
+    def _computed(self) -> Iterator[Band]:
         kept: list[Band] = []
-        elements = 0
-        for band in compute():
+        room = self._room
+        for band in self._compute():
             is_new = not kept or band.answers is not kept[-1].answers
             # Rows cut from an answer for the whole image hold no memory of their own.
             if is_new and band.answers.kept != band.rows:
-                elements += band.answers.accepted[0].lo.size
-            if elements > _KEPT_ELEMENTS:
-                self._bands = compute
-                return
-            kept.append(band)
-        self._bands = lambda: kept
-
-    def __iter__(self) -> Iterator[Band]:
-        return iter(self._bands())
+                room -= sum(each.most_bytes for each in band.answers.accepted)
+            if room >= 0:
+                kept.append(band)
+            else:
+                kept.clear()
+            yield band
+        if room >= 0:
+            self._kept = kept
 
 
 class Cause(NamedTuple):
@@ -95,17 +100,19 @@ def poisoned(case: Case, expectation: Expectation) -> Case:
     """A copy whose destinations hold values that the oracle rejects, so that a pixel never written cannot pass."""
     if expectation.instead:
         return expectation.instead
+    blank = [(number, image) for number, image in enumerate(case.destinations) if case.starts_blank(image)]
+    if not blank:
+        return case
     buffers = list(case.buffers)
-    for number, image in enumerate(case.destinations):
-        if not case.starts_blank(image):
-            continue
-        buffer = buffers[image.buffer.number] = buffers[image.buffer.number].copy()
-        pixels, answers = image.pixels(buffers), None
-        for band in expectation:
-            if band.answers is not answers:
-                answers = band.answers
-                with np.errstate(all="ignore"):
-                    rejected = answers.accepted[number].rejected_values()
-            pixels.view(rejected.dtype)[band.rows] = rejected
-        buffer.flags.writeable = False
-    return replace(case, buffers=buffers)
+    for _, image in blank:
+        buffers[image.buffer.number] = buffers[image.buffer.number].copy()
+    answers = None
+    for band in expectation:
+        if band.answers is not answers:
+            answers = band.answers
+            rejected = [answers.accepted[number].rejected_values() for number, _ in blank]
+        for (_, image), values in zip(blank, rejected, strict=True):
+            image.pixels(buffers).view(values.dtype)[band.rows] = values
+    for _, image in blank:
+        buffers[image.buffer.number].flags.writeable = False
+    return Case(case.variant, buffers, case.images, case.params, case.work_group, case.row_period)

@@ -1,7 +1,7 @@
 """The oracle that asks an operation's NumPy model, a few rows at a time where its footprint allows."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -10,8 +10,10 @@ import numpy as np
 from clconform.harness.cases.case import Case, describe_case
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.oracles.cost import bytes_needed
-from clconform.harness.oracles.expectation import Answers, Band, Expectation, Oracle
+from clconform.harness.oracles.expectation import USUAL_ROOM, Answers, Band, Expectation, Oracle
+from clconform.harness.oracles.strips import Strip, first_period, strips_of
 from clconform.harness.users_code import users_code
+from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.depths import Array
 from clconform.reference.footprints import Mapped, Reduction, Running, Window
 from clconform.reference.operands import Border, Region
@@ -38,15 +40,29 @@ def model_sources(case: Case) -> list[Any]:
 class ModelOracle(Oracle):
     maths: Maths
     name: str = "NumPy"
+    memory: int = field(default=2 * USUAL_ROOM, compare=False)  # the bytes that a worker may take
 
     def expect(self, cases: Sequence[Case]) -> list[Expectation]:
-        return [Expectation(partial(self._bands, case)) for case in cases]
+        joined = {
+            case: partial(self._band_in_strip, strip, index)
+            for strip in strips_of(self.maths, cases)
+            for index, case in enumerate(strip.cases)
+        }
+        # A case exists a little over three times, and its answers may take some of the memory that is left.
+        return [
+            Expectation(joined.get(case) or partial(self._bands, case), max(self.memory // 2 - 2 * case.size, 0))
+            for case in cases
+        ]
 
     def refusal(self, recipe: Recipe, memory: int, ran_before: bool | None = None) -> str:
         in_bands = isinstance(recipe.variant.operation.footprint, Window | Mapped | Reduction)
         if in_bands or bytes_needed(lambda case: next(self._bands(case)), recipe) <= memory:
             return ""
         return "the model needs whole images, and would pass --memory-limit; give the operation a footprint"
+
+    def _band_in_strip(self, strip: Strip, index: int) -> Iterable[Band]:
+        case, answers = strip.cases[index], strip.answers(index)
+        return [Band(slice(0, case.dst.rows), answers)] if answers else self._bands(case)
 
     def _bands(self, case: Case) -> Iterator[Band]:
         variant, dst = case.variant, case.dst
@@ -75,9 +91,15 @@ class ModelOracle(Oracle):
                 for source, follows in zip(sources, follow, strict=True)
             ]
             if answers is None or answers.kept != kept or not all(map(_same, part, answers.sources)):
-                accepted = self._ask(case, self.maths, part, stop - start)
+                accepted = self._ask_band(case, part, stop - start)
                 answers = Answers([each.rows(kept) for each in accepted] if reach else accepted, self.maths, part, kept)
             yield Band(slice(top, top + height), answers)
+
+    def _ask_band(self, case: Case, sources: list[Any], rows: int) -> list[Accepted]:
+        if not (case.variant.pixels_stand_alone and (period := first_period(sources))):
+            return self._ask(case, self.maths, sources, rows)
+        accepted = self._ask(case, self.maths, period, *period[0].shape[:2])
+        return [each.rearranged(lambda row: np.resize(row, (rows, case.dst.cols, row.shape[2]))) for each in accepted]
 
     def _mapped_bands(self, case: Case, sources: list[Any], height: int) -> Iterator[Band]:
         carried: dict[int, Any] = {}
@@ -88,21 +110,22 @@ class ModelOracle(Oracle):
 
     def _whole_bands(self, case: Case, sources: list[Any], height: int) -> Iterator[Band]:
         """The model runs once. Its answer is still cut up, to keep the judge's temporaries small."""
-        accepted = self._ask(case, self.maths, sources, None)
+        accepted = self._ask(case, self.maths, sources)
         rows = max(image.rows for image in case.destinations)
         height = height if len({image.rows for image in case.destinations}) == 1 else rows
         for top in range(0, rows, height):
             band = slice(top, top + height)
             yield Band(band, Answers([each.rows(band) for each in accepted], self.maths, sources, band))
 
-    def _ask(self, case: Case, maths: Maths, sources: list[Any], rows: int | None) -> list[Any]:
+    def _ask(self, case: Case, maths: Maths, sources: list[Any], rows: int = 0, cols: int = 0) -> list[Accepted]:
+        """`rows` and `cols` give the size of the answer, where that is not the destination's."""
         operation = case.variant.operation
         try:
             accepted = users_code(f"the model of {operation.name}", operation.accepted, maths, sources, case.params)
         except CannotRun as error:
             raise CannotRun(f"{error}\non this input:\n{describe_case(case)}") from None
         for answer, image in zip(accepted, case.destinations, strict=True):
-            if answer.lo.shape != (wanted := (rows or image.rows, image.cols, image.type.channels)):
+            if answer.lo.shape != (wanted := (rows or image.rows, cols or image.cols, image.type.channels)):
                 raise CannotRun(f"the model of {operation.name} gave shape {answer.lo.shape}, not {wanted}")
         return accepted
 

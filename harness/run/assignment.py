@@ -60,9 +60,12 @@ class Assignment:
         suggest = self.origin.target != "builtin"
         run = Surroundings(settings.timeout, short_timeout(settings.timeout), tuple(settings.drivers), self.devices)
         checker = subject_checker(self.session, subject, variant, runner, settings.allow, run, suggest)
-        if variant.operation.opencv is None or not isinstance(checker.oracle, ModelOracle):
+        if not isinstance(oracle := checker.oracle, ModelOracle):
             return checker, None
-        return checker, opencv_checker(self.opencv, variant, runner.limits, checker.oracle.maths)
+        checker = replace(checker, oracle=replace(oracle, memory=self.room.worker))
+        if variant.operation.opencv is None:
+            return checker, None
+        return checker, opencv_checker(self.opencv, variant, runner.limits, oracle.maths)
 
     def is_known(self, result: Result) -> bool:
         return rules.change(result, self.entry) is None

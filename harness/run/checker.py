@@ -15,6 +15,8 @@ from clconform.harness.judge.judgement import STRAY_WRITES, Judgement
 from clconform.harness.oracles.expectation import Expectation, Oracle, poisoned
 from clconform.reports.formats.records import Fault
 
+_QUICK_JUDGE = Judge(measure=False, diagnose=False)
+
 
 class Prepared(NamedTuple):
     case: Case  # with values in its destinations that the oracle rejects
@@ -49,6 +51,9 @@ class Checker:
     def verdict(self, prepared: Prepared, output: Output) -> Judgement:
         if output.unsupported:
             raise Unsupported(output.unsupported)
+        narrower = prepared.expectation.narrower
+        if narrower and not (judgement := _QUICK_JUDGE(prepared.case, narrower, output)).faults:
+            return judgement
         judgement = self.judge(*prepared, output)
         if prepared.expectation.instead and judgement.faults:  # it ran for the sake of that fault, not of its values
             judgement.elements = judgement.unchecked = 0

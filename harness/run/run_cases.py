@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from clconform.harness.cases.recipe import Recipe
+from clconform.harness.oracles.expectation import Oracle
 from clconform.harness.run.checker import Prepared
 from clconform.harness.run.score import GroupScore, Numbered
-from clconform.harness.run.supervisor import Supervisor
+from clconform.harness.run.supervisor import Job, Supervisor
 from clconform.reports.gate.entries import Tally
 
 _BUNDLE_BYTES = 2**21
@@ -44,9 +45,7 @@ def run_cases(
         if second and not second.gave_up:
             jobs = [(case._replace(group=others), each) for case, each in jobs if not any(case is x for x in later)]
             if second.checker.oracle != subject.checker.oracle:
-                cases = [prepared.case for _, prepared in jobs]
-                own = map(Prepared, cases, second.checker.oracle.expect(cases))
-                jobs = [(case, prepared) for (case, _), prepared in zip(jobs, own, strict=True)]
+                jobs = _with_more_latitude(jobs, second.checker.oracle)
             second.run(jobs, may_postpone=False)
 
     for bundle in _bundles(_runnable(recipes, group, subject, room, before)):
@@ -57,6 +56,15 @@ def run_cases(
         else:
             run_bundle([case], may_postpone=False)
     return group
+
+
+def _with_more_latitude(jobs: list[Job], oracle: Oracle) -> list[Job]:
+    """CPU OpenCV may use another formula than the subject. The model is asked about those only if it has to be."""
+    widened = []
+    for (case, prepared), wider in zip(jobs, oracle.expect([prepared.case for _, prepared in jobs]), strict=True):
+        wider.narrower = prepared.expectation
+        widened.append((case, Prepared(prepared.case, wider)))
+    return widened
 
 
 def _runnable(
@@ -79,8 +87,9 @@ def too_large(recipe: Recipe, room: Room) -> str:
         objects = [image.parent for image in recipe.images if image.storage == "image"]
         if any(image.rows > largest[0] or image.cols > largest[1] for image in objects):
             return "the device's image objects have at most {} rows and {} columns".format(*largest)
-    if any(max(image.rows, image.cols) > recipe.limits.longest_side for image in recipe.images):
-        return f"the kernel's arguments hold sizes up to {recipe.limits.longest_side:,}"
+    longest = recipe.limits.longest_side
+    if recipe.size > longest and any(max(image.rows, image.cols) > longest for image in recipe.images):
+        return f"the kernel's arguments hold sizes up to {longest:,}"
     if recipe.size > room.case:
         return "they are too large for --memory-limit"
     return "the device cannot allocate them" if max(recipe.buffer_sizes) > room.allocation else ""

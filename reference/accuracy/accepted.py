@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from clconform.reference.accuracy.rounding import bits, narrow, ordinal
 from clconform.reference.depths import Array, DType
 
 
+@cache
 def limits(dtype: DType) -> tuple[float, float]:
     if dtype.kind == "f":
         return -np.inf, np.inf
@@ -103,7 +104,8 @@ class Accepted:
 
     def _each_array(self, change: Callable[[Array], Array]) -> "Accepted":
         lo = change(self.lo)
-        nan, ideal = (None if array is None else change(array) for array in (self.nan, self.ideal))
+        nan = None if self.nan is None else change(self.nan)
+        ideal = None if self.ideal is None else change(self.ideal)
         return Accepted(lo, lo if self.hi is self.lo else change(self.hi), nan, ideal, raw=self.raw)
 
     def _converted(self, dtype: DType) -> "Accepted":
@@ -127,9 +129,19 @@ class Accepted:
         if self.also is not None:
             yield from self.also.alternatives()
 
+    def rearranged(self, pick: Callable[[Array], Array]) -> "Accepted":
+        """For the elements that `pick` takes from an array of this shape."""
+        part = self._each_array(pick)
+        return part if self.also is None else part | self.also.rearranged(pick)
+
     def rows(self, band: slice) -> "Accepted":
-        part = self._each_array(lambda array: array[band])
-        return part if self.also is None else part | self.also.rows(band)
+        return self.rearranged(lambda array: array[band])
+
+    @property
+    def most_bytes(self) -> int:
+        """The memory that it holds at most, with the arrays that it makes and keeps when it is used."""
+        own = self.lo.nbytes * (1 if self.is_exact else 6 if self.lo.dtype.kind == "f" else 4)
+        return own if self.also is None else own + self.also.most_bytes
 
     @property
     def is_exact(self) -> bool:
@@ -189,7 +201,8 @@ class Accepted:
         if self.is_exact:
             return values
         for edge, step in ((self.hi, 1), (self.lo, -1), (self.lo, 1), (self.hi, -1)):
-            accepted = self.contains(values)
+            with np.errstate(invalid="ignore"):  # some of them are signalling NaNs
+                accepted = self.contains(values)
             if not accepted.any():
                 break
             values = np.where(accepted, (bits(edge) + step).view(edge.dtype), values)

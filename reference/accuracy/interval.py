@@ -60,7 +60,7 @@ class Interval:
         return read._flushable(values.dtype if traits.flushes(values.dtype) else dtype)
 
     def _operand(self, other: "Interval | float") -> "Interval":
-        return other if isinstance(other, Interval) else self.of(np.array([other]), self.lo.dtype, self.traits)
+        return other if isinstance(other, Interval) else self.of(np.atleast_1d(other), self.lo.dtype, self.traits)
 
     @property
     def is_point(self) -> bool:

@@ -47,6 +47,7 @@ def forms(
             masked=masked,
             footprint=ELEMENT,
             computes=computes,
+            broadcasts=True,
         )
 
     return tuple(map(record, suffixes))

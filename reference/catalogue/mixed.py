@@ -40,6 +40,7 @@ def _mixed(name: str, formula: str, model: Model, opencv: str, *params: Paramete
         signatures=_TWO_SOURCES,
         params=params,
         footprint=ELEMENT,
+        broadcasts=True,
     )
 
 

@@ -82,12 +82,13 @@ RECIPROCAL = Operation(
     name="reciprocal",
     family=FAMILY,
     formula="scale / a",
-    model=lambda maths, a, scale: divide(maths, np.array([scale]), a),
+    model=lambda maths, a, scale: divide(maths, np.atleast_1d(scale), a),
     # Without the keywords, Python picks the form that divides a scalar by an image.
     opencv="cv2.divide(scale=scale, src2=a, dst=dst)",
     signatures=with_16f(signatures()),
     params=(SCALE,),
     footprint=ELEMENT,
+    broadcasts=True,
 )
 ADD_WEIGHTED = Operation(
     name="add_weighted",
@@ -98,6 +99,7 @@ ADD_WEIGHTED = Operation(
     signatures=with_16f(signatures(sources=2)),
     params=(ALPHA, BETA, GAMMA),
     footprint=ELEMENT,
+    broadcasts=True,
 )
 SCALE_ADD = Operation(
     name="scale_add",
@@ -108,6 +110,7 @@ SCALE_ADD = Operation(
     signatures=with_16f(signatures(sources=2)),
     params=(ALPHA,),
     footprint=ELEMENT,
+    broadcasts=True,
 )
 CONVERT_SCALE_ABS = Operation(
     name="convert_scale_abs",
@@ -118,6 +121,7 @@ CONVERT_SCALE_ABS = Operation(
     signatures=with_16f(signatures(to_depth="8U")),
     params=(ALPHA, BETA),
     footprint=ELEMENT,
+    broadcasts=True,
 )
 KEEPING_DEPTH = (*MULTIPLY, *DIVIDE, *SCALAR_OVER_IMAGE, RECIPROCAL, ADD_WEIGHTED, SCALE_ADD)
 

@@ -25,7 +25,9 @@ def _threshold(kind: str, above: str, otherwise: str) -> Operation:
         is_float = a.dtype.kind == "f"
         # An integer image is cut off at the whole number below the threshold, so that no result is above it.
         numbers = {"0": 0, "maxval": maxval, "thresh": thresh if is_float else np.floor(thresh)}
-        values = {"a": a} | {name: saturate(np.array([number], float), a.dtype) for name, number in numbers.items()}
+        values = {"a": a} | {
+            name: saturate(np.array(number, float, ndmin=1), a.dtype) for name, number in numbers.items()
+        }
         if not is_float or not (maths.traits.flushes(a.dtype) or maths.traits.lacks_inf_nan(a.dtype)):
             return np.where(a > np.float64(thresh), values[above], values[otherwise])
         pairs = product(readings(maths, a), readings(maths, values["thresh"]))
@@ -44,6 +46,7 @@ def _threshold(kind: str, above: str, otherwise: str) -> Operation:
         signatures=signatures(["8U", "16U", "16S", "32F", "64F"]),
         params=(_THRESH, _MAXVAL) if takes_maxval else (_THRESH,),
         footprint=ELEMENT,
+        broadcasts=True,
         computes=False,
     )
 

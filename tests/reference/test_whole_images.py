@@ -180,7 +180,7 @@ def test_an_integral_in_bands_is_the_one_made_whole(label, dtype):
 def test_a_large_image_takes_the_model_less_memory_than_itself(name, params):
     case, expect = expectation_of(name, "32FC1", 2000, 2000, drawn(F32, 7 * 2000, 11).reshape(7, 2000, 1), **params)
     tracemalloc.start()
-    expect()
+    list(expect())
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < case.size
