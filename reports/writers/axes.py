@@ -6,15 +6,17 @@ from functools import cache
 from typing import NamedTuple
 
 _PIXEL_TYPE = re.compile(r"(\d{1,2})([USF])C(\d{1,2})")
-_SCALARS = ("uchar", "char", "ushort", "short", "uint", "int", "ulong", "long", "half", "float", "double")
+_FLOATS = ("half", "float", "double")
+_SCALARS = ("uchar", "char", "ushort", "short", "uint", "int", "ulong", "long", *_FLOATS)
 _VECTOR_TYPE = re.compile(rf"({'|'.join(_SCALARS)})(\d{{0,2}})")
 _KINDS = {"U": "unsigned integer", "S": "signed integer", "F": "float"}
 
 
 class Table(IntEnum):
     PIXELS = 0  # types such as 8UC3
-    VECTORS = 1  # OpenCL C's, such as short4
-    OTHERS = 2  # such as an image object's channel order and channel type
+    FLOATS = 1  # OpenCL C's, such as float4
+    INTEGERS = 2  # with the floats, they would be too wide for a screen
+    OTHERS = 3  # such as an image object's channel order and channel type
 
 
 class Column(NamedTuple):
@@ -43,6 +45,7 @@ def place_of(type_label: str) -> Place:
     if vector := _VECTOR_TYPE.fullmatch(first):
         scalar, width = vector[1], vector[2] or "1"
         meaning = f"a vector of {width} {scalar}s" if vector[2] else f"one {scalar}"
-        return Place(Table.VECTORS, "", Column((_SCALARS.index(scalar), int(width)), scalar, width, first, meaning))
+        table = Table.FLOATS if scalar in _FLOATS else Table.INTEGERS
+        return Place(table, "", Column((_SCALARS.index(scalar), int(width)), scalar, width, first, meaning))
     second = rest.partition("-")[0]
     return Place(Table.OTHERS, first if second else "", Column((), "", second or first, second or first))

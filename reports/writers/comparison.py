@@ -120,7 +120,7 @@ def _unlike_settings(reports: Sequence[Report]) -> dict[str, list[str]]:
             "allowances": " ".join(sorted(run.allow)) or "none",
             "build options": " ".join(run.build_options) or "none",
             "baseline": "no" if report.gate is None else "yes",
-            "clconform version": run.versions.get("clconform", ""),
+            "version of clconform": run.versions.get("clconform", ""),
         }
 
     columns: dict[str, list[str]] = {}

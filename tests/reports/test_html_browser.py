@@ -155,7 +155,8 @@ def test_the_keyboard_alone_reaches_a_cell_its_tests_and_their_reproducers(page)
 
     page.focus("[name=clear]")
     terms = ["Tab"] * page.locator("#results .legend a").count()
-    assert press(*terms, "Tab") == "abs: 7 fail, 28 pass"
+    assert press(*terms, "Tab") == "other: 14 crash"  # failures come first
+    assert press("ArrowDown") == "abs: 7 fail, 28 pass"
     assert press("End", "ArrowDown").startswith("absdiff 64FC4 (64-bit float, 4 channels)")
     assert press("ArrowUp", "Home", "ArrowRight", "ArrowRight").endswith("2 channels): 1 fail, 1 pass")
     press("Enter")
@@ -167,18 +168,24 @@ def test_the_keyboard_alone_reaches_a_cell_its_tests_and_their_reproducers(page)
 
 
 def test_probes_have_tables_of_their_own_with_types_and_widths(page):
-    assert page.locator("#matrix-vectors th[scope]").all_inner_texts() == [
-        *("short", "float", "4", "1", "4", "16"),
-        *("cl_convert", "cl_cos", "cl_hadd"),
+    tables = [page.locator(f"#matrix-{name} th[scope]").all_inner_texts() for name in ("floats", "integers", "others")]
+    assert tables == [
+        ["float", "1", "4", "16", "cl_convert", "cl_cos"],
+        ["short", "4", "cl_hadd"],
+        ["", "FLOAT", "cl_read_image RG"],
     ]
-    assert page.locator("#matrix-others th[scope]").all_inner_texts() == ["", "FLOAT", "cl_read_image RG"]
 
 
-def test_a_test_leads_to_its_finding_which_opens(page):
-    page.locator("#matrix-pixels td.crash").last.click()
-    page.locator("dialog").get_by_text("fault in 64F").first.click()
-    expect(page.locator("details:target pre")).to_be_in_viewport()
-    expect(page.locator("dialog")).to_be_hidden()
+def test_a_test_leads_to_its_finding_among_hundreds(blank, tmp_path):
+    results = (
+        result(f"op{number:03}-8UC1", "timeout", f"fault {number:03}", f"text {number}") for number in range(300)
+    )
+    show(blank, device_page(report(*results)), tmp_path)
+    assert blank.locator(".finding:visible").count() == 15
+    blank.locator(".matrix td").last.click()
+    blank.click("dialog >> text=fault 299")
+    expect(blank.get_by_text("text 299")).to_be_in_viewport()
+    expect(blank.locator("dialog")).to_be_hidden()
 
 
 def test_a_long_list_comes_a_part_at_a_time(page):
@@ -191,8 +198,9 @@ def test_a_long_list_comes_a_part_at_a_time(page):
 @pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_headings_stay_in_view_and_nothing_widens_the_page(page, out, size):
     page.set_viewport_size(size)
-    page.locator("#matrix-pixels tr", has_text="op26").locator("td").last.scroll_into_view_if_needed()
-    page.locator("#matrix-pixels .scroll").evaluate("box => box.scrollIntoView()")
+    box = page.locator("#matrix-pixels .scroll")
+    box.evaluate("box => { box.scrollTo(9999, 9999); box.scrollIntoView(); scrollBy(0, 200); }")
+    page.wait_for_function("() => document.querySelector('.matrix thead').getBoundingClientRect().top >= 43")
     for heading in ("64F", "op26"):
         expect(page.locator("#matrix-pixels th", has_text=heading)).to_be_in_viewport(ratio=0.95)
     search(page, "abs")

@@ -70,10 +70,14 @@ function followForm() {
   history.replaceState(null, "", addressOfForm());
 }
 
+function unfold(element) {
+  for (let fold = element?.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+}
+
 function followAddress() {
   fillForm(location);
   draw();
-  document.querySelector("details:target")?.setAttribute("open", "");
+  unfold(document.getElementById(location.hash.slice(1)));
 }
 
 for (const family of [...new Set(allTests.map((test) => test.family))].sort()) {
@@ -94,7 +98,7 @@ form.elements.clear.addEventListener("click", () => {
 });
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='#finding-']");
-  if (link) document.querySelector(link.hash).open = true;
+  if (link) unfold(document.querySelector(link.hash));
 });
 for (const link of document.querySelectorAll("a[data-filter]")) {
   link.addEventListener("click", (event) => {

@@ -19,11 +19,21 @@ function drawHeadings(grid, columns) {
   });
 }
 
+// A row with a failure, a change or a conflict goes to the top, since the box hides most rows.
+function matchingRows(table, matching) {
+  const [urgent, rest] = [[], []];
+  for (const row of table.rows) {
+    const tests = row.tests.filter((test) => matching.has(test));
+    const rank = Math.min(...new Set(tests.map((test) => TAGS.indexOf(test.state))));
+    if (rank < TAGS.indexOf("pass")) urgent.push({ ...row, tests, rank, family: "to look at first" });
+    else if (tests.length) rest.push({ ...row, tests });
+  }
+  return [...urgent.sort((a, b) => a.rank - b.rank), ...rest];
+}
+
 // Only rows and columns with a matching test are drawn, and only such tests colour a cell.
 function drawMatrix(table, matching) {
-  const rows = table.rows
-    .map((row) => ({ ...row, tests: row.tests.filter((test) => matching.has(test)) }))
-    .filter((row) => row.tests.length);
+  const rows = matchingRows(table, matching);
   const used = new Set(rows.flatMap((row) => row.tests.map((test) => test.column)));
   const columns = [...table.columns.keys()].filter((column) => used.has(column));
   const grid = table.element.querySelector("table");
@@ -60,7 +70,7 @@ function visit(cell) {
   cell.closest("table").querySelector("[tabindex]").removeAttribute("tabindex");
   cell.tabIndex = 0;
   cell.focus({ preventScroll: true });
-  cell.scrollIntoView({ block: "nearest", inline: "nearest" });
+  for (const each of [cell.closest(".scroll"), cell]) each.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 // The cell that a key leads to. Cells with no test are passed over.
