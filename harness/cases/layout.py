@@ -51,7 +51,9 @@ def lay_out(variant: Variant, limits: Limits, geometry: Geometry, params: Params
         margins = geometry.margins[position]
         if operand.name in limits.same_step:
             shared = shared or margins
-            margins = margins._replace(left=shared.left, right=shared.right)
+            # Each unit of the shared padding is `word_size` pixels, whatever the size of those.
+            scale = limits.word_size * pixel.size // limits.unit(pixel)
+            margins = margins._replace(left=shared.left * scale, right=shared.right * scale)
         image, length = _place(operand, Buffer(len(lengths)), size, pixel, margins, limits)
         images.append(image)
         lengths.append(length)

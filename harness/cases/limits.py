@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import lcm
 from typing import Literal
 
 from clconform.harness.cases.picture_files import Picture
@@ -27,6 +28,7 @@ class Limits:
     same_in_every_channel: bool = False  # the kernel takes one value for all channels
     few_params: bool = False  # a program is compiled for each set of parameters, so the cases share a few sets
     storage: Storage | Mapping[str, Storage] = "roi"  # for all operands, or by name
+    word_size: int = 1  # of the words in which the kernel takes several pixels at once; no step or offset splits one
     same_step: Sequence[str] = ()  # the operands that get one padding, since the kernel takes one step for them all
     size_multiple: Size = (1, 1)  # of a case's rows and columns
     least_size: Size = (1, 1)
@@ -39,7 +41,7 @@ class Limits:
 
     def unit(self, pixel: PixelType) -> int:
         by_channel = self.align == "channel" or (self.align == "pixel" and pixel.channels == 3)
-        return pixel.dtype.itemsize if by_channel else pixel.size
+        return lcm(pixel.dtype.itemsize if by_channel else pixel.size, self.word_size)
 
     def storage_of(self, name: str) -> Storage:
         return self.storage if isinstance(self.storage, str) else self.storage.get(name, "roi")

@@ -14,8 +14,9 @@ def untested(variant: Variant, limits: Limits, device: Device, score: Score) -> 
     whole = [name for name, dtype in limits.param_types.items() if dtype.kind != "f"]
     real = [param for param in variant.operation.params if isinstance(param, Real) and not isinstance(param, Int)]
     fractional = [param.name for param in real if param.name in whole]
+    grain = "the pixel size" if limits.word_size == 1 else f"{limits.word_size} bytes"
     gaps = {
-        "offsets and steps that are not multiples of the pixel size": any(
+        f"offsets and steps that are not multiples of {grain}": any(
             limits.unit(pixel) > pixel.dtype.itemsize for pixel in stepped
         ),
         "in-place use": limits.in_place == "never" and bool(replace(limits, in_place="also").aliases(variant)),

@@ -75,11 +75,13 @@ class MappedBinding(Binding):
         limits, arguments = super().limits(variant), _arguments(self.mapping, variant)
         asked = {name for each in arguments for name in parse_meaning(each.meaning).names}
         storage: dict[str, Storage] = {operand.name: "packed" for operand, _ in variant.operands}
-        same_step = []
+        same_step, word_size = [], 1
         for each in arguments:
             if (position := image_positions(arguments, variant).get(each.name)) is not None:
                 operand, pixel = variant.operands[position]
-                storage[operand.name] = _storage(each, asked, pixel.size)
+                storage[operand.name] = _storage(each, asked)
+                if storage[operand.name] != "packed" and _pointee_size(each) > pixel.size:
+                    word_size = lcm(word_size, _pointee_size(each))
                 same_step += [operand.name] * (SAME_STEP in parse_meaning(each.meaning).flags)
         whole_pixels = bool(same_step) or any(name.endswith("_in_pixels") for name in asked)
         narrow = [
@@ -92,6 +94,7 @@ class MappedBinding(Binding):
             longest_side=min(narrow, default=MAX_BUFFER_BYTES),
             storage=storage,
             same_step=same_step,
+            word_size=word_size,
             align="matrix" if whole_pixels else limits.align,
         )
 
@@ -132,14 +135,18 @@ def _is_a_side(argument: MappedArgument) -> bool:
     return any(name.endswith(("cols", "rows")) for name in parse_meaning(argument.meaning).names)
 
 
-def _storage(argument: MappedArgument, asked: set[str], pixel_size: int) -> Storage:
+def _pointee_size(argument: MappedArgument) -> int:
+    pointee = named_type(argument.type)
+    return pointee.size if pointee else 1
+
+
+def _storage(argument: MappedArgument, asked: set[str]) -> Storage:
     """A buffer gets only the layouts that the kernel can be told of."""
-    meaning, pointee = parse_meaning(argument.meaning), named_type(argument.type)
+    meaning = parse_meaning(argument.meaning)
     if argument.kind == "image" or "planar" in meaning.flags:
         return "image" if argument.kind == "image" else "planar"
     facts = [name.partition(".")[2] for name in asked if name.startswith(f"{argument.name}.")]
-    has_step = SAME_STEP in meaning.flags or any("step" in each for each in facts)
-    if not has_step or (pointee and pointee.size > pixel_size):
+    if not (SAME_STEP in meaning.flags or any("step" in each for each in facts)):
         return "packed"
     return "roi" if any("offset" in each for each in facts) else "pitched"
 

@@ -171,7 +171,8 @@ def _layouts(
     own = {name: m.what for name, m in measures.items() if m.owner == image.name and m.what in ("step", "offset")}
     if own and "planar" in meaning.flags and "offset" in own.values():
         return
-    for endings in product(units(pixel).values(), repeat=len(own)):
+    words = [f"//{image.type.size}"] if image.type and image.type.size > pixel.size else []  # of several pixels each
+    for endings in product([*units(pixel).values(), *words], repeat=len(own)):
         if len(set(endings)) <= 1 or not image.points_to_bytes:
             values = {name: f"{image.name}.{own[name]}{ending}" for name, ending in zip(own, endings, strict=True)}
             yield {image.name: meaning} | {name: value_of(text) for name, text in values.items()}

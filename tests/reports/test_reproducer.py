@@ -93,6 +93,14 @@ def test_it_fails_on_the_fault_and_passes_on_the_mended_kernel(build):
     assert run(kernel(COPY))[0] == 0
 
 
+def test_another_kernel_gets_its_headers_and_macros_and_is_no_fault_if_it_does_not_build(build, tmp_path):
+    run = build(render(copy_case(PIXELS, source="#define BOTH 1, 2\n" + kernel(COPY))))
+    mended = '#include "mine.h"\n' + kernel(COPY + "to[0] += max(BOTH) - TWO;")
+    assert run(mended)[0] == 2
+    (tmp_path / "mine.h").write_text("#define TWO 2\n")
+    assert run(mended)[0] == 0
+
+
 def test_it_sees_stray_writes_in_padding_sources_and_moats(build):
     strays = "if (!x && !y) { to[12] ^= 1; a[0] ^= 1; dst[-1] ^= 1; dst[135] = a[135]; }"
     status, output = build(render(copy_case(PIXELS, source=kernel(COPY + strays))))()

@@ -53,6 +53,25 @@ def test_a_fault_is_found_by_a_function_and_replays_with_the_same_mapping(tmp_pa
     assert clconform(*replay, cwd=tmp_path).status == 0
 
 
+WORDS = """
+kernel void copy(global const uint *src, int src_step, global uint *dst, int dst_step, int cols, int rows)
+{
+    int x = get_global_id(0), y = get_global_id(1);
+    if (4 * x < cols && y < rows) dst[y * (dst_step / 4) + x] = src[y * src_step + x];
+}"""
+
+
+@pytest.mark.parametrize(
+    ("source", "status"), [(WORDS, 0), (WORDS.replace("(dst_step /", "(cols /"), 1)], ids=["sound", "faulty"]
+)
+def test_pixels_that_are_taken_as_words_get_steps_of_whole_words(tmp_path, source, status):
+    (tmp_path / "k.cl").write_text(source)
+    options = "--arg src=8UC1 --arg dst=8UC1 --size-multiple 4x1"
+    finished = clconform("check", "k.cl", *options.split(), "--memory-limit", "64", *FEW, cwd=tmp_path)
+    assert finished.status == status
+    assert status or "steps that are not multiples of 4 bytes" in finished.text
+
+
 def test_a_whole_file_is_compared_with_another_although_one_kernel_needs_an_option(tmp_path):
     other = SCALE.replace(
         "global const uchar *in, global uchar *out, uint n, int by", "int by, global uchar *out, global uchar *in"

@@ -149,13 +149,14 @@ static char *read_file(const char *path)
     return text;
 }
 
-static cl_program build(const char *text)
+static cl_program build(const char *text, const char *more_options, int status_if_it_fails)
 {
     cl_int error;
     cl_program program = clCreateProgramWithSource(context, 1, &text, NULL, &error);
     check(error, "clCreateProgramWithSource", CANNOT_RUN);
     watch(BUILD_SECONDS);
-    error = clBuildProgram(program, 1, &device, join(options), NULL, NULL);
+    const char *all_options[] = {join(options), more_options, NULL};
+    error = clBuildProgram(program, 1, &device, join(all_options), NULL, NULL);
     if (error != CL_SUCCESS) {
         size_t size = 0;
         clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
@@ -163,8 +164,25 @@ static cl_program build(const char *text)
         clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
         puts(log);
     }
-    check(error, "clBuildProgram", FAULT);
+    check(error, "clBuildProgram", status_if_it_fails);
     return program;
+}
+
+static cl_program build_file(const char *path, const char *more_options)
+{
+    /* Macros that would need quoting as options are the first lines of the saved source. */
+    size_t macros = 0;
+    while (source[macros] && !strncmp(source[macros], "#define ", 8))
+        macros++;
+    source[macros] = NULL;
+    const char *text[] = {join(source), "#line 1\n", read_file(path), NULL};
+    const char *slash = strrchr(path, '/');
+    char *folder = allocate(strlen(path) + 1);
+    sprintf(folder, "%.*s", slash ? (int)(slash - path) + 1 : 1, slash ? path : ".");
+    /* Drivers split their options at spaces, and do not agree on quotes. */
+    const char *more[] = {" -I", strchr(folder, ' ') ? "." : folder, " ", more_options, NULL};
+    /* A file that does not build says nothing of a fault in the pixels. */
+    return build(join(text), join(more), buffers[0].before ? CANNOT_RUN : FAULT);
 }
 
 static struct block between_moats(listing contents, size_t size, const char *name)
@@ -470,13 +488,13 @@ static void judge(void)
 int main(int argc, char **argv)
 {
     setvbuf(stdout, NULL, _IONBF, 0); /* a crash must not swallow what was printed */
-    if (argc > 3) {
-        printf("Usage: %s [DEVICE [KERNEL.cl]]\n", argv[0]);
+    if (argc > 4) {
+        printf("Usage: %s [DEVICE [KERNEL.cl [OPTIONS]]]\n", argv[0]);
         return CANNOT_RUN;
     }
     printf("Reported: %s\n", join(reported));
     open_device(argc > 1 && *argv[1] ? argv[1] : device_name);
-    cl_program program = build(argc > 2 ? read_file(argv[2]) : join(source));
+    cl_program program = argc > 2 ? build_file(argv[2], argc > 3 ? argv[3] : "") : build(join(source), "", FAULT);
     for (int round = 0; round < ROUNDS; round++) {
         run_all(program, between_moats);
         judge();
