@@ -55,7 +55,7 @@ class FunctionOracle(Reference):
             return self._call(case)
         except OutOfTime as place:
             raise CannotRun(
-                f"{self._what} did not return within {self._limit(case):.3g} s. It was at:\n{place}\n"
+                f"{self._what} did not return within {self._limit(case):.3g} s\n{place}\n"
                 f"on this input:\n{describe_case(case)}\nIf it is only slow, give a longer --timeout."
             ) from None
         except CannotRun as error:
