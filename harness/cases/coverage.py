@@ -21,7 +21,7 @@ class Coverage(Flag):
 
     DRAWN_ONLY = 0
     EDGES = auto()  # edge shapes, and edge values in pairs
-    SWEEPS = auto()  # whole 8- and 16-bit ranges
+    SWEEPS = auto()  # whole 8- and 16-bit ranges, and the few large cases that every test of a kind needs
     THOROUGH = auto()  # every small size and misalignment, and each value in each channel
     WORK_GROUPS = auto()  # other work-group shapes
     LARGE = auto()  # many tiles, video sizes, very wide and tall images, long steps and far offsets
@@ -59,6 +59,8 @@ def fixed_cases(variant: Variant, limits: Limits, coverage: Coverage, largest: i
         yield from shapes.work_groups(factory("work-groups"), few_items=Coverage.LARGE not in coverage)
     if Coverage.SWEEPS in coverage:
         yield from sweeps.whole_ranges(factory("sweeps"), every_channel)
+        if has_windows(variant):
+            yield from windows.large_in_place(factory("in place"))
     if every_channel:
         yield from sweeps.each_range(factory("ranges"), 8000)
     if Coverage.LARGE in coverage:

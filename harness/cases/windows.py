@@ -14,6 +14,7 @@ from clconform.reference.operands import Params
 
 _SEVERAL_GROUPS = (9, 35)  # work-groups of the usual shape meet inside it, and the last are part full
 _TWO_GROUPS_EACH_WAY, _WIDE_REACH = (5, 17), 3  # a simulator takes seconds over a wide window in a larger image
+_MORE_THAN_RUN_AT_ONCE = (1024, 1024)  # the largest GPUs hold about 300,000 work items at a time
 # A parent that is thinner than most halos, one that holds them, and two with the ROI in a corner.
 _PARENTS = (Margins(1, 4, 4, 1), Margins(9, 36, 36, 9), Margins(above=2, left=8), Margins(right=8, below=2))
 
@@ -61,6 +62,13 @@ def _edge_values(factory: CaseFactory, index: int) -> Recipe:
     tiles[:3, :, :3], tiles[5, :, 1] = values[:, None, None], values[:, None]
     source = tiles.reshape(8, -1, pixel.channels).take(np.arange(rows), 0, mode="wrap")
     return factory.recipe(geometry, params, [source.take(np.arange(cols), 1, mode="wrap")], mask=255)
+
+
+def large_in_place(factory: CaseFactory) -> Iterator[Recipe]:
+    """In a small image, a GPU may read every window before it writes any result. Here some items must start late."""
+    if factory.aliases:
+        geometry = factory.geometry(*_MORE_THAN_RUN_AT_ONCE, in_place=True)
+        yield factory.recipe(*_with_edge(factory, geometry, _edge_indexes(factory)[0]), mask=255, ranges=DISTINCT)
 
 
 def _two_spots(factory: CaseFactory, index: int) -> Recipe:

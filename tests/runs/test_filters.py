@@ -83,6 +83,12 @@ def test_every_test_has_small_images_corner_anchors_and_thin_and_thick_parents()
     assert {name for name, found in seen if found} == {name for name, _ in seen}
 
 
+@pytest.mark.parametrize(("in_place", "count"), [("also", 1), ("never", 0)])
+def test_a_filter_that_works_in_place_gets_more_pixels_than_a_gpu_runs_at_once(in_place, count):
+    made = recipes(variant_of("median", "8UC1"), Limits(in_place=in_place), Coverage.USUAL)
+    assert [each.geometry.alias for each in made if each.geometry.rows * each.geometry.cols > 10**6] == [(1, 0)] * count
+
+
 def test_opencv_is_given_few_sets_of_parameters_to_compile():
     made = recipes(variant_of("filter2d", "8UC1"), Limits(few_params=True), Coverage.USUAL)
     assert len(made) > 20
