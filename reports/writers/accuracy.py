@@ -3,13 +3,14 @@
 from typing import Literal, NamedTuple
 
 from clconform.reports.formats.records import FAILING, ErrorUnit, Result
-from clconform.reports.writers.axes import Table, place_of
+from clconform.reports.writers.text import is_probe
 
 HEADINGS: dict[ErrorUnit, str] = {
     "integer": "Integer results, in steps",
     "half": "Half results, in ULP",
     "float": "Float results, in ULP",
     "double": "Double results, in ULP",
+    "bound": "In multiples of an absolute bound",
     "": "Unit not recorded",
 }
 
@@ -20,15 +21,15 @@ class Worst(NamedTuple):
     result: Result
 
     @property
-    def standing(self) -> Literal["failed", "excused", "within"]:
+    def standing(self) -> Literal["failed", "measured", "excused", "within"]:
         """Only the status says whether a test failed: its largest error need not be at a wrong element."""
         if self.result.status in FAILING:
             return "failed"
-        return "excused" if self.is_over else "within"
+        return "measured" if self.result.no_bound else "excused" if self.is_over else "within"
 
     @property
     def is_over(self) -> bool:
-        return self.result.worst_error > self.result.allowed_error
+        return not self.result.no_bound and self.result.worst_error > self.result.allowed_error
 
     @property
     def percent(self) -> int:
@@ -46,10 +47,8 @@ class AccuracyTable(NamedTuple):
 def tables(results: list[Result]) -> list[AccuracyTable]:
     """An operation that passed with no error at all has no row."""
     groups: dict[bool, dict[str, dict[ErrorUnit, Worst]]] = {}
-    inexact = [each for each in results if each.worst_error or (each.failure and each.failure.wrong_elements)]
-    for result in sorted(inexact, key=_gravity):
-        of_probes = place_of(result.type).table is not Table.PIXELS
-        groups.setdefault(of_probes, {}).setdefault(result.op, {})[result.error_unit] = Worst(result)
+    for result in sorted(filter(_has_error, results), key=_gravity):
+        groups.setdefault(is_probe(result), {}).setdefault(result.op, {})[result.error_unit] = Worst(result)
     found = []
     for of_probes, rows in sorted(groups.items()):
         units = [unit for unit in HEADINGS if any(unit in row for row in rows.values())]
@@ -59,5 +58,11 @@ def tables(results: list[Result]) -> list[AccuracyTable]:
     return found
 
 
+def _has_error(result: Result) -> bool:
+    """A wrong NaN has no distance, but must not leave its operation green. Exact built-ins are not measured at all."""
+    is_measured = result.error_unit or not is_probe(result)
+    return bool(result.worst_error or (is_measured and result.failure and result.failure.wrong_elements))
+
+
 def _gravity(result: Result) -> tuple[bool, bool, float]:
-    return result.status in FAILING, result.worst_error > result.allowed_error, result.worst_error
+    return result.status in FAILING, Worst(result).is_over, result.worst_error

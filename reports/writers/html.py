@@ -59,6 +59,7 @@ def _templates() -> jinja2.Environment:
     )
     filters = {function.__name__: function for function in functions}
     templates = templating.environment({**filters, "number": "{:,}".format}, _printable)
+    templates.tests["probe"] = text.is_probe
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     templates.globals.update(
         ERROR_HEADINGS=accuracy.HEADINGS,

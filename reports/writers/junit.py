@@ -48,10 +48,10 @@ def _add_result(suite: Element, report: Report, result: Result, changes: list[Ga
         "status": result.status,
         "cases": str(result.cases),
         "worst error": f"{result.worst_error:g}",
-        "allowed error": f"{result.allowed_error:g}",
+        "allowed error": "no bound" if result.no_bound else f"{result.allowed_error:g}",
     }
-    if result.error_unit:
-        measured["error unit"] = "integer steps" if result.error_unit == "integer" else f"ULP of a {result.error_unit}"
+    if unit := result.error_unit:
+        measured["error unit"] = {"integer": "integer steps", "bound": "the bound"}.get(unit, f"ULP of a {unit}")
     measured |= {"values": result.comparison} if result.comparison else {}
     measured |= {"notes": "; ".join(result.notes)} if result.notes else {}
     measured |= {"reference conflict": result.conflict} if result.conflict else {}

@@ -21,6 +21,7 @@ TAGS = {
     "known": "known failure",
     "conflict": "reference conflict",
     "pass": "pass",
+    "measured": "only measured",
     "not-run": "not run",
     "not-offloaded": "not-offloaded",
     "unsupported": "unsupported",
@@ -49,6 +50,8 @@ def entries(report: Report) -> Iterator[Entry]:
             notes.insert(0, change.change)
         elif report.gate is not None and result.status in FAILING:
             tags.append("known")
+        if result.no_bound and result.status == "pass":
+            tags.append("measured")
         if result.conflict:
             tags.append("conflict")
         yield Entry(

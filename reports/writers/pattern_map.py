@@ -16,10 +16,10 @@ from clconform.reports.writers.damage import PATTERN_COLS, PATTERN_ROWS
 COLOURS = {
     Mark.ABSENT: "#00000000",
     Mark.UNTOUCHED: "#8890982e",
-    Mark.IDEAL: "#3fb95050",
+    Mark.IDEAL: "#3fb95034",
     Mark.TOLERATED: "#4aa8f060",
     Mark.STRAY: "#8b3dffff",
-    Mark.NEVER_WRITTEN: "#f5c400ff",
+    Mark.NEVER_WRITTEN: "#eaa800ff",
     Mark.WRONG: "#d1242fff",
 }
 _PALETTE = np.array([list(bytes.fromhex(COLOURS[mark][1:])) for mark in Mark], np.uint8)

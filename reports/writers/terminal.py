@@ -62,9 +62,11 @@ def _findings(report: Report, folder: str) -> Iterator[str]:
 
 
 def _by_family(report: Report) -> Iterator[str]:
-    for family in sorted({result.family for result in report.results}):
+    families = sorted({result.family for result in report.results})
+    width = max([11, *map(len, families)])
+    for family in families:
         results = [result for result in report.results if result.family == family]
-        yield f"  {family:<11}{sum(result.cases for result in results):>9,} cases   {describe_counts(results)}"
+        yield f"  {family:<{width}}{sum(result.cases for result in results):>9,} cases   {describe_counts(results)}"
 
 
 def _caveats(report: Report) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 import shlex
 
 from clconform.reports.formats import names
-from clconform.reports.formats.records import Report, Result
+from clconform.reports.formats.records import PROBE_PREFIX, Report, Result
 
 NOT_KHRONOS = "This is not Khronos conformance: it covers these image kernels on this device and driver."
 
@@ -38,12 +38,14 @@ def error_size(error: float) -> str:
 
 
 def error_text(result: Result) -> str:
-    """The worst error with its unit, and what was allowed at that element. Empty if no case ran."""
+    """The worst error with its unit, and what was allowed at that element. Empty if none was measured."""
     if not result.worst_error:
-        return "0" if result.cases and not result.failure else ""
+        return "no bound" if result.no_bound else "0" if result.cases and not result.failure else ""
     size = error_size(result.worst_error)
+    if result.error_unit == "bound":
+        return f"{size} times the bound"
     unit = {"": "", "integer": " step" if size == "1" else " steps"}.get(result.error_unit, " ULP")
-    return f"{size}{unit}, {error_size(result.allowed_error)} allowed"
+    return f"{size}{unit}, {'no bound' if result.no_bound else f'{error_size(result.allowed_error)} allowed'}"
 
 
 def replay_command(result: Result, folder: str = "") -> str:
@@ -55,6 +57,10 @@ def replay_command(result: Result, folder: str = "") -> str:
     if case and case.target.endswith(".py") and not case.kernel_file:
         target = ["--target", case.target, *(word for each in case.python_path for word in ("--python-path", each))]
     return shlex.join(["clconform", "replay", f"{folder}/{path}" if folder else path, *target])
+
+
+def is_probe(result: Result) -> bool:
+    return result.op.startswith(PROBE_PREFIX)
 
 
 def explanation(result: Result) -> str:

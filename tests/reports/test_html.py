@@ -24,8 +24,8 @@ CASE = copy_case(np.ones((3, 4, 3), "u1"), damage=lambda buffers, dst: dst[0, 0]
 @pytest.mark.parametrize(
     ("sample", "word"),
     [
-        (report(result(), run=run(profile="qualify")), "Qualified"),
-        (report(result(), run=run(profile="qualify", ops=["add"])), "Passed"),
+        (report(result(), result("cl_cos-float"), run=run(profile="qualify")), "Qualified"),
+        (report(result("cl_cos-float"), run=run(profile="qualify", ops=["add"])), "Passed"),
         (report(result(), run=run(profile="qualify"), complete=False), "Incomplete"),
         (report(result(status="flaky")), "Failed"),
         (report(), "Nothing ran"),
@@ -175,3 +175,30 @@ def test_a_report_of_version_1_has_its_pictures_and_claims_no_unit():
     page = device_page(load_report(ROOT / "tests/stored/v1/report.json"))
     assert re.search("row 0, column 0, channel 0: wrong value.*Expected 0 0 255 After", section(page, "findings"))
     assert section(page, "accuracy").endswith("Unit not recorded add 255 / 0 failed")
+
+
+def probe(name, status="pass", **changes):
+    return result(name, status, family="cl_maths", **changes)
+
+
+def test_probes_have_their_own_accuracy_table_and_no_bar_without_a_bound():
+    exact = probe("cl_hadd-int", "fail")
+    exact.failure.wrong_elements = 1
+    sample = report(
+        exact,
+        probe("cl_cos-float", worst_error=1.5, allowed_error=4, error_unit="float"),
+        probe("cl_mix-float", worst_error=0.25, allowed_error=1, error_unit="bound"),
+        probe("cl_native_cos-float", worst_error=900, no_bound=True, error_unit="float"),
+    )
+    page = device_page(sample)
+    assert section(page, "accuracy").endswith(
+        "Probes Operation Float results, in ULP In multiples of an absolute bound "
+        "cl_cos 1.5 / 4 cl_mix 0.25 / 1 cl_native_cos 900 only measured: it has no bound"
+    )
+    assert page.count('class="bar ') == 2
+    assert all(f'"{text}"' in page for text in ("1.5 ULP, 4 allowed", "0.25 times the bound", "900 ULP, no bound"))
+
+
+def test_a_probes_finding_names_the_operations_that_it_breaks():
+    failures = [probe("cl_cos-float2", "fail"), *(result(f"polar-32FC{n}", "fail") for n in (2, 3))]
+    assert "fail because of it: polar ." in section(device_page(report(*failures)), "findings")

@@ -239,13 +239,24 @@ def test_a_cell_is_green_only_if_nothing_else_can_be_said_of_it(blank, tmp_path)
     results = [
         *(result(f"add-{depth}C1") for depth in DEPTHS),
         result("add-8UC1-a", "unsupported"),
+        result("cl_mad-float", no_bound=True),
         result("add-16UC1-a", conflict="3, not 4"),
         *(result(f"add-{depth}C1-a", "flaky") for depth in ("16S", "32S")),
     ]
     gate = [GateChange(id="add-32SC1-a", change="flaky"), GateChange(id="add-32FC1", change="unexpected pass")]
     sample = report(*results, gate=gate, complete=False, not_run=["add-8SC1-a", "exp-8UC1"])
     show(blank, device_page(sample), tmp_path)
-    assert cells(blank) == ["partial", "partial", "conflict", "known", "flaky", "changed", "pass", "not-run"]
+    assert cells(blank) == [
+        "partial",
+        "partial",
+        "conflict",
+        "known",
+        "flaky",
+        "changed",
+        "pass",
+        "not-run",
+        "measured",
+    ]
     blank.select_option("[name=status]", "changed")
     assert blank.locator("#matching .notes").all_inner_texts() == ["flaky: wrong value", "unexpected pass"]
 

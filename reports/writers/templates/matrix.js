@@ -4,7 +4,8 @@
 function cellState(tests) {
   const states = tests.map((test) => test.state);
   const state = gravest(states);
-  return state === "pass" && states.some((other) => other !== "pass") ? "partial" : state;
+  const passed = (each) => each === "pass" || each === "measured";
+  return passed(state) && !states.every(passed) ? "partial" : state;
 }
 
 function drawHeadings(grid, columns) {

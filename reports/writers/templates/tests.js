@@ -10,7 +10,8 @@ function unpackTest([column, cases, finding, ...indexes], op, family) {
   const [name, tagText, error, build, note] = textsAt(indexes);
   const id = (name[0] === "*" ? op : "") + name.slice(1);
   const tags = tagText.split(" ");
-  const state = tags.includes("known") ? "known" : gravest(tags);
+  // A second tag says more than "pass" does, and a known failure is less grave than its status.
+  const state = tags.includes("known") ? "known" : gravest(tags.filter((tag) => tag !== "pass")) ?? "pass";
   const words = `${id} ${family} ${tagText}`.toLowerCase();
   return { id, family, column, cases, finding, tags, state, error, build, note, words };
 }
