@@ -144,7 +144,7 @@ class Operation:
     def _listed(self, *roles: Role) -> list[Operand]:
         return [operand for operand in self.operands if operand.role in roles]
 
-    @property
+    @cached_property
     def untyped_operands(self) -> int:
         """How many operands a signature says nothing of: the mask, and scratch images."""
         return self.masked + sum(operand.role is Role.SCRATCH for operand in self.operands)

@@ -12,6 +12,7 @@ COMMAND = str(Path(sys.executable).with_name("clconform"))
 # The tests crash and hang kernels on purpose, so they keep off GPUs. `pocl` is the system's PoCL if there is
 # one, and otherwise pyopencl's.
 DEVICE = os.environ.get("CLCONFORM_TEST_DEVICE", "pocl")
+_SYSTEM_POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 
 ADD = """\
 kernel void add(global const uchar *a, int a_step, int a_offset, global const uchar *b, int b_step, int b_offset,
@@ -47,11 +48,18 @@ class Finished:
         return {result["id"]: result for result in report["results"]}
 
 
+def _only_needed_drivers(command, env):
+    """Each registered driver is loaded to see what it offers, which takes a good part of a small run."""
+    only_pocl = "pocl" in command and "RUSTICL_ENABLE" not in env and _SYSTEM_POCL.exists()
+    return {"OCL_ICD_VENDORS": str(_SYSTEM_POCL)} if only_pocl else {}
+
+
 def run(*command, cwd, env=None):
+    env = {**os.environ, **(env or {})}
     done = subprocess.run(
         [str(word) for word in command],
         cwd=cwd,
-        env={**os.environ, **(env or {})},
+        env=_only_needed_drivers(command, env) | env,
         capture_output=True,
         text=True,
         timeout=900,

@@ -1,7 +1,7 @@
 """A subject is the code under test. Once it is prepared for a device, a runner runs cases on it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum
 from os import PathLike
 from typing import Literal, Protocol, get_args
@@ -186,7 +186,9 @@ class Subject:
         return [""]
 
     def on_path(self, variant: Variant, path: str) -> Variant:
-        return replace(variant, path=path)
+        if path == variant.path:
+            return variant
+        return Variant(variant.operation, variant.signature, path, variant.fixed, variant.scratch)
 
     def batch_part(self, variant: Variant) -> object:
         """Variants share a program only if this is the same for them too."""

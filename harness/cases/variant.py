@@ -105,5 +105,8 @@ class Variant:
 def variants_of(operation: Operation, signature: Signature) -> Iterator[Variant]:
     """One on the plain code path for each combination of compile-time choices."""
     choices = [param for param in operation.params if isinstance(param, Choice) and param.compile_time]
+    if not choices:
+        yield Variant(operation, signature)
+        return
     for values in product(*(choice.options for choice in choices)):
         yield Variant(operation, signature, "", tuple(zip((each.name for each in choices), values, strict=True)))

@@ -1,5 +1,6 @@
 """The commands and their options. Each imports what it needs when it runs, so that --help answers at once."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -12,6 +13,9 @@ from clconform.harness.cli import options as o
 from clconform.harness.cli.streams import outliving_its_reader
 from clconform.harness.plan.settings import DEFAULT_MEMORY_LIMIT, DEFAULT_OUT, DEFAULT_SEED, DEFAULT_TIMEOUT, Settings
 from clconform.reports.errors import CannotRun
+
+# Imports and planning make many objects that last. By default Python would search them for cycles again and again.
+_OBJECTS_PER_COLLECTION = 20_000
 
 app = typer.Typer(
     help="Checks that OpenCL image kernels give the right pixels and touch nothing else.\n\n"
@@ -207,6 +211,7 @@ def merge(reports: Annotated[list[Path], Argument(metavar="REPORT...")], out: o.
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a thread for each core, in each worker
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     sys.stdout, sys.stderr = outliving_its_reader(1), outliving_its_reader(2)
     try:
         app()
@@ -218,3 +223,5 @@ def main() -> None:
     except Exception:
         sys.excepthook(*sys.exc_info())
         sys.exit(2)  # Python's own status, 1, would read as a finding
+    finally:
+        gc.freeze()  # or Python would search every object for cycles once more as it exits

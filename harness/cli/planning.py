@@ -10,7 +10,7 @@ from clconform.harness.devices.discovery import Found
 from clconform.harness.plan.selection import find_allowances, require_known_names
 from clconform.harness.plan.settings import Settings, parse_seed, parse_shard
 from clconform.harness.plan.target import load_target
-from clconform.harness.plan.tests import NOTHING_SELECTED, AnyTest, in_shard, plan_with_probes
+from clconform.harness.plan.tests import NOTHING_SELECTED, AnyTest, in_shard
 from clconform.harness.run.worker import Worker
 from clconform.harness.signatures.binding import Checked
 from clconform.harness.signatures.display import describe_mappings
@@ -129,15 +129,15 @@ def map_kernels(worker: Worker, devices: Sequence[Found], show: bool = True) -> 
 
 def listed_tests(settings: Settings) -> list[AnyTest]:
     """A kernel file's tests are named after its pixel types, and it takes a driver to read those."""
-    if has_kernel_files(settings):
-        with closing(Worker(settings)) as worker:
+    with closing(Worker(settings)) as worker:
+        if has_kernel_files(settings):
             map_kernels(worker, [], show=False)
-    return planned_tests(settings)
+        return planned_tests(worker)
 
 
-def planned_tests(settings: Settings) -> list[AnyTest]:
-    target = load_target(settings)
-    require_known_names(settings, target.labels, target.has_probes)
-    if not (tests := plan_with_probes(target, settings)):
+def planned_tests(worker: Worker) -> list[AnyTest]:
+    target = load_target(worker.settings)
+    require_known_names(worker.settings, target.labels, target.has_probes)
+    if not worker.planned:
         raise CannotRun(NOTHING_SELECTED)
-    return in_shard(tests, settings.shard)
+    return in_shard(worker.planned, worker.settings.shard)

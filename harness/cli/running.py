@@ -67,9 +67,9 @@ def _run(worker: Worker, folder: OutFolder, workers: int | None, remotes: Sequen
     if has_kernel_files(settings):
         if workers or not remotes:
             worker.opencv.start()  # it loads meanwhile
-            devices = discovery.choose(settings.devices, settings.drivers, with_simulator=True)
+            devices = discovery.choose(settings.devices, settings.drivers, with_simulator=True, adopt=worker.adopt)
         unchecked = map_kernels(worker, devices.devices if devices else [])
-    tests = planned_tests(settings)
+    tests = planned_tests(worker)
     if workers is None:
         workers = 0 if remotes else _default_workers(tests, settings)
     if workers > 1 or remotes:

@@ -4,9 +4,10 @@ import difflib
 import hashlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,6 +45,10 @@ class Found(Struct):
     half_round_to_nearest: bool = False
 
 
+Loaded = dict[Driver, Child]  # the child that has loaded each driver
+Adopt = Callable[[Found, Child], None]
+
+
 class Probe(NamedTuple):
     driver: Driver
     devices: list[Found]
@@ -68,23 +73,23 @@ class Selection(NamedTuple):
     notes: list[str]  # a line for each driver that would have been tested if it had offered a device
 
 
-def _ask(driver: Driver) -> list[dict[str, Any]] | str:
+def _ask(driver: Driver, loaded: Loaded) -> list[dict[str, Any]] | str:
+    child = loaded[driver] = Child(OPENCL_SERVICE, driver.environment)
     try:
-        with closing(Child(OPENCL_SERVICE, driver.environment)) as child:
-            return list(child.call("probe", driver.library, driver.origin == "bundled", timeout=START_LIMIT))
+        return list(child.call("probe", driver.library, driver.origin == "bundled", timeout=START_LIMIT))
     except Refusal as refusal:
         return refusal.text
     except Died as death:
         return f"while it loaded, {death.detail}"
 
 
-def _probe(driver: Driver) -> Probe:
-    answer = _ask(driver)
+def _probe(driver: Driver, loaded: Loaded) -> Probe:
+    answer = _ask(driver, loaded)
     library = Path(driver.library)
     if isinstance(answer, str) and library.is_absolute() and library.exists():
         # A driver outside the system's folders may need its neighbours, as Intel's does.
         beside = structs.replace(driver, library_dirs=f"{library.parent}{os.pathsep}{library.parent.parent}")
-        if not isinstance(retried := _ask(beside), str):
+        if not isinstance(retried := _ask(beside, loaded), str):
             driver, answer = beside, retried
     if isinstance(answer, str):
         return Probe(driver, [], answer)
@@ -104,9 +109,24 @@ def _found(driver: Driver, index: int, facts: dict[str, Any]) -> Found:
     return Found(Device(folder=folder, environment=environment, note=note, **facts), driver, index, **limits)
 
 
+@contextmanager
+def _closing_children() -> Iterator[Loaded]:
+    loaded: Loaded = {}
+    try:
+        yield loaded
+    finally:
+        for child in loaded.values():
+            child.close()
+
+
 def probe_all(candidates: Sequence[Driver]) -> list[Probe]:
+    with _closing_children() as loaded:
+        return _probe_all(candidates, loaded)
+
+
+def _probe_all(candidates: Sequence[Driver], loaded: Loaded) -> list[Probe]:
     with ThreadPoolExecutor() as pool:
-        probes = list(pool.map(_probe, candidates))
+        probes = list(pool.map(partial(_probe, loaded=loaded), dict.fromkeys(candidates)))
     # One library can be registered under two names.
     files = [probe.devices[0].record.library if probe.devices else probe.driver.library for probe in probes]
     return [probe for index, probe in enumerate(probes) if files.index(files[index]) == index]
@@ -141,11 +161,23 @@ def select(wanted: Sequence[str], libraries: Sequence[str] = (), with_simulator:
     return choose(wanted, libraries, with_simulator).devices
 
 
-def choose(wanted: Sequence[str], libraries: Sequence[str] = (), with_simulator: bool = False) -> Selection:
+def choose(
+    wanted: Sequence[str], libraries: Sequence[str] = (), with_simulator: bool = False, adopt: Adopt | None = None
+) -> Selection:
     """The devices for `--device` and `--driver`. Raises CannotRun unless every request is met.
 
-    `with_simulator` adds Oclgrind, if it is installed and no device is named.
+    `with_simulator` adds Oclgrind, if it is installed and no device is named. `adopt` is given the child that has
+    loaded each chosen driver, and must close it.
     """
+    with _closing_children() as loaded:
+        selection = _choose(wanted, libraries, with_simulator, loaded)
+        for found in selection.devices:
+            if adopt and found.driver in loaded:
+                adopt(found, loaded.pop(found.driver))
+        return selection
+
+
+def _choose(wanted: Sequence[str], libraries: Sequence[str], with_simulator: bool, loaded: Loaded) -> Selection:
     texts = [text.strip().lower() for text in wanted]
     usual, extra = candidates(libraries)
     if not texts and not usual:
@@ -157,7 +189,7 @@ def choose(wanted: Sequence[str], libraries: Sequence[str] = (), with_simulator:
         or (with_simulator and not texts and driver.origin == "oclgrind")
     ]
     only_optional = texts and all(any(text.startswith(driver.name) for driver in asked) for text in texts)
-    probes = probe_all(asked if only_optional else usual + asked)
+    probes = _probe_all(asked if only_optional else usual + asked, loaded)
     devices = _with_unique_folders([found for probe in probes for found in probe.devices])
     if not texts:
         _require_usable([probe for probe in probes if probe.driver.name in {driver.name for driver in usual}])

@@ -54,6 +54,7 @@ class Process:
         self.arena = shared_arena()
         self._child: Child | None = None
         self.tainted = False  # a stray write may have damaged it
+        self._kernel: object = None
 
     def _spawn(self) -> Child:
         raise NotImplementedError
@@ -73,6 +74,12 @@ class Process:
         """The next use gets a fresh child."""
         if self._child:
             self._child.close()
+
+    def turn_to(self, kernel: object) -> None:
+        """A tainted child goes on only with the same kernel, or this one could be blamed for another's stray write."""
+        if self.tainted and kernel is not self._kernel:
+            self.discard()
+        self._kernel = kernel
 
     def close(self) -> None:
         self.discard()
@@ -144,6 +151,13 @@ class OpenCLProcess(Process):
         self.works_in_place = False  # the driver works directly on shared memory
         self._spare: Child | None = None
         self._has_started = False  # since it was last closed
+
+    def adopt(self, child: Child) -> None:
+        """Takes over the child that described this device, which saves starting another."""
+        if self._private_cache or self._spare:
+            child.close()
+        else:
+            self._spare = child
 
     def _spawn(self) -> Child:
         self._built.clear()

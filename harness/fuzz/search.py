@@ -36,7 +36,6 @@ class Searcher:
     def __init__(self, candidates: Sequence[Candidate], tell: Callable[[news.News], None]) -> None:
         self._schedule, self._tell = Schedule(candidates), tell
         self._deadline = 0.0
-        self._last: Candidate | None = None
 
     def run(self, seconds: float, earlier: Iterable[StoredFailure], stream: random.Random) -> None:
         self._deadline = time.monotonic() + seconds
@@ -64,9 +63,7 @@ class Searcher:
 
     def _checkers(self, candidate: Candidate) -> tuple[Checker, Checker | None]:
         checker, second = candidate.assignment.checkers()
-        if checker.runner.process.tainted and candidate is not self._last:
-            checker.runner.process.discard()  # or this test could be blamed for another's stray write
-        self._last = candidate
+        checker.runner.process.turn_to(candidate)
         return checker, None if candidate.has_conflict else second
 
     def _try_again(self, candidate: Candidate, failure: StoredFailure) -> None:
@@ -114,7 +111,8 @@ class Searcher:
         example = fault.example if keep_values or not fault.example.steady else shrunk(checker, fault.example)
         score = Score()
         score.add(Numbered(GroupScore(), 0, example.recipe), example.observation.judgement)
-        suspects = Suspects({example.kind: [example.recipe]}, slips_from(checker, example) if keep_values else None)
+        known = slips_from(checker, example) if keep_values else None
+        suspects = Suspects({example.kind: [example.recipe]}, known, shrunk=example.shrunk)
         assignment = replace(candidate.assignment, entry=None, seen=Counter())
         result = explain(assignment, assignment.blank_result(), score, checker, second, lambda *_: suspects)
         self._tell(news.FaultFound(candidate.folder, fault.name, result, stored(example.recipe)))

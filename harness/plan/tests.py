@@ -46,6 +46,7 @@ class Test:
 
 
 AnyTest = Test | ProbeTest
+Matrix = list[tuple[Variant, list[Test]]]  # the tests of each variant of one operation
 
 
 def plan_with_probes(target: Target, settings: Settings) -> list[AnyTest]:
@@ -94,28 +95,28 @@ def _all_tests(target: Target, settings: Settings) -> Iterator[Test]:
                 yield Test(subject, subject.on_path(variant, path), coverage, settings.drawn_cases(False))
 
 
-def _matrix(subject: Subject, examples: int) -> dict[Variant, list[Test]]:
+def _matrix(subject: Subject, variants: list[Variant], examples: int) -> Matrix:
     """Each type gets the plain path and one other, in rotation. Mixed depths are so many that they get one."""
-    variants = [each for each in subject.variants() if not each.signature.optional]
     if variants and variants[0].fixed:  # with compile-time choices too, the product would be far too many
         every = [replace(variant, path=path) for variant in variants for path in subject.paths_of(variant)]
         chosen = [subject.on_path(variant, variant.path) for variant in covering_pairs(every)]
-        return {variant: [Test(subject, variant, Coverage.USUAL, examples)] for variant in chosen}
-    matrix, start = {}, _scatter(subject.operation.name)
+        return [(variant, [Test(subject, variant, Coverage.USUAL, examples)]) for variant in chosen]
+    matrix, start = [], _scatter(subject.operation.name)
     for index, variant in enumerate(variants):
         plain, *others = subject.paths_of(variant)
         rotation = [plain, *others] if variant.signature.mixed else others
         paths = [] if variant.signature.mixed else [plain]
         if rotation:
             paths.append(rotation[(index + index // 4 + start) % len(rotation)])
-        matrix[variant] = [Test(subject, subject.on_path(variant, path), Coverage.USUAL, examples) for path in paths]
+        tests = [Test(subject, subject.on_path(variant, path), Coverage.USUAL, examples) for path in paths]
+        matrix.append((variant, tests))
     return matrix
 
 
-def _optional_tests(subject: Subject, examples: int) -> list[Test]:
+def _optional_tests(subject: Subject, variants: list[Variant], examples: int) -> list[Test]:
     """Each optional type gets one path: the plain one for one channel, and else the others in rotation."""
     tests, start = [], _scatter(subject.operation.name)
-    for index, variant in enumerate(each for each in subject.variants() if each.signature.optional):
+    for index, variant in enumerate(variants):
         plain, *others = subject.paths_of(variant)
         path = others[(index + start) % len(others)] if others and variant.src.channels > 1 else plain
         tests.append(Test(subject, subject.on_path(variant, path), Coverage.USUAL, examples))
@@ -127,17 +128,19 @@ def _features(variant: Variant) -> set[object]:
     return {variant.src.channels, *enumerate(image.depth for image in images), *variant.fixed, variant.path}
 
 
-def _sample(name: str, matrix: dict[Variant, list[Test]]) -> Iterator[Test]:
+def _sample(name: str, matrix: Matrix) -> Iterator[Test]:
     """Few variants that between them give each image every depth, and have every channel count and choice."""
     start = _scatter(name) % len(matrix)
-    order = list(matrix)[start:] + list(matrix)[:start]
-    features = list(map(_features, order))
+    order = matrix[start:] + matrix[:start]
+    features = [_features(variant) for variant, _ in order]
     uncovered, turn = set().union(*features), start
     while uncovered:
-        best = max(range(len(order)), key=lambda index: len(features[index] & uncovered))
+        gains = [len(each & uncovered) for each in features]
+        best = gains.index(max(gains))
         uncovered -= features[best]
         turn += 1
-        yield matrix[order[best]][turn % len(matrix[order[best]])]
+        _, tests = order[best]
+        yield tests[turn % len(tests)]
 
 
 def _worth_of_large_cases(test: Test) -> tuple[int, ...]:
@@ -178,13 +181,16 @@ def _bearing_on_selection(subjects: Sequence[Subject], settings: Settings) -> li
 
 def _library_tests(target: Target, settings: Settings) -> list[Test]:
     examples, qualify = settings.drawn_cases(True), settings.profile == "qualify"
-    subjects = _bearing_on_selection(target.subjects, settings)
-    matrices = [(subject.operation.name, _matrix(subject, examples)) for subject in subjects]
-    everything = [test for _, matrix in matrices for tests in matrix.values() for test in tests]
+    matrices, optional = [], []
+    for subject in _bearing_on_selection(target.subjects, settings):
+        variants = subject.variants()
+        usual = [each for each in variants if not each.signature.optional]
+        matrices.append((subject.operation.name, _matrix(subject, usual, examples)))
+        # Optional types are planned apart, so that adding one changes no other test.
+        optional += _optional_tests(subject, [each for each in variants if each.signature.optional], examples)
+    everything = [test for _, matrix in matrices for _, tests in matrix for test in tests]
     deep = set(_representatives(everything, per_family=settings.profile != "quick"))
     tests = [t for each in matrices if each[1] for t in _sample(*each)] if settings.samples(True) else list(everything)
-    # Optional types are planned apart, so that adding one changes no other test.
-    optional = [test for subject in subjects for test in _optional_tests(subject, examples)]
     tests += [test for test in optional if test.variant.src.channels == 1 or not settings.samples(True)]
     everything, chosen = everything + optional, set(tests)
     for test in everything:

@@ -52,11 +52,11 @@ class Collection:
 
     @cached_property
     def _target_tests(self) -> list[AnyTest]:
-        return self._plan(self._target)
+        return self._noted(self._target, self.worker.planned)
 
-    def _plan(self, target: Target) -> list[AnyTest]:
+    def _noted(self, target: Target, tests: list[AnyTest]) -> list[AnyTest]:
+        """Notes that these tests of the target are planned, and returns them."""
         self._own_labels |= target.labels
-        tests = plan_with_probes(target, self._settings)
         devices = self.environment().devices_for(target.library)
         self._planned.update((found.record.folder, test.id) for found in devices for test in tests)
         return tests
@@ -84,7 +84,8 @@ class Collection:
                     check = wanted.check.in_folder(suite.path.parent)
                     mapper = check.mapped(self.environment().devices, self.worker.session, self._settings.timeout)
                     subjects, questions = check.bindings(mapper.mappings), mapper.questions
-                tests = self._plan(Target(OWN_TARGET, list(subjects)))
+                target = Target(OWN_TARGET, list(subjects))
+                tests = self._noted(target, plan_with_probes(target, self._settings))
                 origin, library = origin_of(suite.config, suite.path), False
         except CannotRun as error:
             self._problem = str(error)

@@ -69,7 +69,9 @@ class Controller:
     def environment(self) -> Environment:
         if self._environment is None:
             try:
-                self._environment = find_environment(self.settings, self.worker.opencv, self._devices)
+                self._environment = find_environment(
+                    self.settings, self.worker.opencv, self._devices, self.worker.adopt
+                )
             except CannotRun as error:
                 self._environment = error
         if isinstance(self._environment, CannotRun):

@@ -35,7 +35,6 @@ class CaseRunner:
         self.record, self._assign = record, assign
         self._checkers: dict[tuple[Subject, Variant], tuple[Checker, Checker | None]] = {}
         self._hung: set[Subject] = set()
-        self._last: Subject | None = None
 
     def __repr__(self) -> str:
         return f"<device {self.record.title}>"
@@ -71,9 +70,7 @@ class CaseRunner:
             if (binding, variant) not in self._checkers:
                 self._checkers[binding, variant] = self._assign(Test(binding, variant)).checkers()
             checker, second = self._checkers[binding, variant]
-            if checker.runner.process.tainted and binding is not self._last:
-                checker.runner.process.discard()  # or this kernel could be blamed for another's stray write
-            self._last = binding
+            checker.runner.process.turn_to(binding)
             # After a hang the limit is short, or shrinking would take hours.
             timeout = short_timeout(checker.timeout) if binding in self._hung else checker.timeout
             yield _within(checker.runner.limits, variant, case), checker, second, timeout

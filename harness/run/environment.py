@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from clconform.harness.bindings.binding import Binding
 from clconform.harness.devices import discovery
-from clconform.harness.devices.discovery import Found, Selection
+from clconform.harness.devices.discovery import Adopt, Found, Selection
 from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
@@ -45,13 +45,15 @@ def _code_digest(settings: Settings) -> str:
     return digest.hexdigest()[:16]
 
 
-def find_environment(settings: Settings, opencv: OpenCVProcess, chosen: Selection | None = None) -> Environment:
+def find_environment(
+    settings: Settings, opencv: OpenCVProcess, chosen: Selection | None = None, adopt: Adopt | None = None
+) -> Environment:
     """`chosen` has the devices, if they have been found already."""
     opencv.start()  # it loads while the drivers are probed
     code = _code_digest(settings)
     # Under pytest, workers are told of the devices before anyone knows whether the user has kernels of their own.
     users_kernels = settings.paths is not None or not load_target(settings).library
-    devices, notes = chosen or discovery.choose(settings.devices, settings.drivers, with_simulator=users_kernels)
+    devices, notes = chosen or discovery.choose(settings.devices, settings.drivers, users_kernels, adopt)
     versions = {name: version(name) for name in ("clconform", "numpy", "pyopencl", "hypothesis")}
     versions |= {"opencv": opencv.version, "python": platform.python_version()}
     return Environment(devices, versions, code, notes, simulator_unasked=not settings.devices)

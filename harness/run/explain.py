@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
@@ -72,7 +73,7 @@ def explain(
     larger = example.recipe if suspects.known else score.broadest.get(example.kind)
     rank, share = assignment.rank(result), 1 if example.kind in DEATHS else _SHRUNK_PER_CAUSE
     if example.steady and rank <= share and not assignment.is_known(result):
-        example = shrunk(checker, example, suspects.known)
+        example = replace(example, shrunk=True) if suspects.shrunk else shrunk(checker, example, suspects.known)
         if checker.runner.batched:
             with suppress(BuildFailed, Died):
                 alone, _ = assignment.checkers(alone=True)

@@ -15,6 +15,7 @@ class Suspects(NamedTuple):
     by_kind: dict[Fault, list[Recipe]]  # the most telling kind first
     # Whether a case looks like those that were already failing in the same way.
     known: Callable[[Recipe], bool] | None = None
+    shrunk: bool = False  # they are as small as they can be already
 
 
 def suspects_to_show(score: Score, result: Result, entry: Entry | None, groups: Sequence[Iterable[Recipe]]) -> Suspects:

@@ -3,13 +3,16 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 
 from clconform.harness.bindings.session import DeviceSession
+from clconform.harness.devices.child import Child
 from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.process import DeviceLost
 from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.plan.settings import Settings
-from clconform.harness.plan.tests import AnyTest, Test
+from clconform.harness.plan.target import load_target
+from clconform.harness.plan.tests import AnyTest, Test, plan_with_probes
 from clconform.harness.run.assignment import Assignment, Origin
 from clconform.harness.run.run_probe import Prober
 from clconform.harness.run.run_test import run_test
@@ -42,6 +45,14 @@ class Worker:
         if folder not in self._sessions:
             self._sessions[folder] = DeviceSession(found, use_caches=self.settings.profile != "qualify")
         return self._sessions[folder]
+
+    def adopt(self, found: Found, child: Child) -> None:
+        self.session(found).opencl.adopt(child)
+
+    @cached_property
+    def planned(self) -> list[AnyTest]:
+        """The tests of the settings' target, in all shards. Kernel files must have been mapped first."""
+        return plan_with_probes(load_target(self.settings), self.settings)
 
     def assign(
         self, test: Test, found: Found, origin: Origin, entry: Entry | None = None, devices: Sequence[Found] = ()
