@@ -12,7 +12,12 @@ from clconform.reference.builtins.rows import Call, Function
 from clconform.reference.depths import C_TYPES, Array
 
 _TO_WHOLE: dict[str, Callable[..., Array]] = {"rte": np.rint, "rtz": np.trunc, "rtp": np.ceil, "rtn": np.floor}
-_IN_WORDS = {"rte": "to nearest even", "rtz": "toward zero", "rtp": "toward +infinity", "rtn": "toward -infinity"}
+ROUNDING_IN_WORDS = {
+    "rte": "to nearest even",
+    "rtz": "toward zero",
+    "rtp": "toward +infinity",
+    "rtn": "toward -infinity",
+}
 
 
 def _whole(x: Array, mode: str) -> Array:
@@ -41,7 +46,7 @@ def _to_float(mode: str, call: Call, x: Array) -> Answer:
 def _conversion(element: str, saturates: bool, mode: str) -> Function:
     suffix = "_sat" * saturates + (mode and f"_{mode}")
     to_float = element in FLOATS
-    direction = _IN_WORDS[mode or ("rte" if to_float else "rtz")]
+    direction = ROUNDING_IN_WORDS[mode or ("rte" if to_float else "rtz")]
     beyond = "it saturates" if saturates else "an integer keeps its low bits"
     return Function(
         name=f"convert_{element}{suffix}",
