@@ -15,17 +15,19 @@ from benchmarks.real_kernels.measuring import check_all, seed_faults
 from benchmarks.real_kernels.packages import unpack_all
 from benchmarks.real_kernels.runner import Runner
 from benchmarks.real_kernels.tables import kernel_tables, seeded_tables, timing_table
+from clconform.harness.plan.settings import DEFAULT_TIMEOUT
 
 parser = argparse.ArgumentParser(usage=__doc__)
 parser.add_argument("--folder", type=Path, default=Path("build/real-kernels"))
 parser.add_argument("--device", default="pocl")
 parser.add_argument("--simulate", default="", help="kernels to run on Oclgrind as well")
 parser.add_argument("--fresh", action="store_true")
+parser.add_argument("--timeout", type=float, default=DEFAULT_TIMEOUT, help="raise it on a busy machine")
 parser.add_argument("--time", type=int, help="time `check`, cold, on the first kernels that need no binding")
 parser.add_argument("entries", nargs="*")
 given = parser.parse_args()
 
-runner = Runner(given.folder.absolute(), given.fresh or bool(given.time), cold=bool(given.time))
+runner = Runner(given.folder.absolute(), given.fresh or bool(given.time), given.timeout, cold=bool(given.time))
 unpack_all(runner.packages)
 every = sample.two_dimensional(runner.packages)
 if given.time:

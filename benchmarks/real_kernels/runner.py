@@ -33,9 +33,9 @@ class Outcome(NamedTuple):
 
 
 class Runner:
-    def __init__(self, folder, fresh, cold=False):
+    def __init__(self, folder, fresh, timeout, cold=False):
         """With `cold`, PoCL's cache is empty at the start of each run."""
-        self._cold = cold
+        self._timeout, self._cold = timeout, cold
         self.packages, self._results, self._fresh = folder / "packages", folder / "results", fresh
 
     def source(self, kernel):
@@ -69,7 +69,11 @@ class Runner:
             command = ["check", str(path), "--entry", kernel.entry, *words(options), *against]
         if seeded:  # the largest images take most of the time, and a seeded fault should not need them
             command += ["--memory-limit", "64"]
-        outcome = _outcome([*command, "-n", "1", *(f"--device={each}" for each in devices)], work, self._cold)
+        outcome = _outcome(
+            [*command, "-n", "1", f"--timeout={self._timeout}", *(f"--device={each}" for each in devices)],
+            work,
+            self._cold,
+        )
         (work / "outcome.json").write_text(json.dumps(outcome._asdict()))
         return outcome
 

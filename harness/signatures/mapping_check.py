@@ -264,10 +264,11 @@ class MappingCheck:
         [told], whole = self._runner.invocation(small).launches, self._runner.invocation(self._plain)
         pairs = zip(told.arguments, whole.launches[0].arguments, strict=True)
         told = told._replace(arguments=[other if isinstance(other, ImageObject) else one for one, other in pairs])
-        if self._ignores_more_groups(replace(whole, launches=[told])):
+        rounded = replace(whole, launches=[told])
+        # A kernel that works in work-groups need not cope with spare ones, which no host launches.
+        if self._binding.mapping.local_size and self._keeps_inside(small, rounded):
             return True
-        # A kernel that gives one result for each work-group would give more of them, and be right to.
-        return bool(self._binding.mapping.local_size) and self._keeps_inside(small, replace(whole, launches=[told]))
+        return self._ignores_more_groups(rounded)
 
     def _ignores_more_groups(self, invocation: Invocation) -> bool:
         [told] = invocation.launches
