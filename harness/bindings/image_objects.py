@@ -65,7 +65,7 @@ def require_image_support(found: Found, launches: Iterable[Enqueue]) -> None:
             raise Unsupported("the device has no image objects")
         if not isinstance(argument, ImageObject):
             continue
-        if (argument.order, argument.channel_type) not in found.image_formats:
+        if not found.lists_format_of(argument):
             order, kind = CONSTANT_NAMES[argument.order], CONSTANT_NAMES[argument.channel_type]
             raise Unsupported(f"the device does not list the image format {order}, {kind}")
         if argument.cols > found.max_image[0] or argument.rows > found.max_image[1]:

@@ -16,7 +16,7 @@ from msgspec import Struct, field, structs
 from clconform.harness.devices import drivers
 from clconform.harness.devices.child import START_LIMIT, Child, Died
 from clconform.harness.devices.drivers import Driver
-from clconform.harness.devices.protocol import Refusal
+from clconform.harness.devices.protocol import ImageObject, Refusal
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.records import Device
 
@@ -36,13 +36,17 @@ class Found(Struct):
     driver: Driver
     index: int  # among the driver's devices
     alignment: int  # of sub-buffers, in bytes
-    image_formats: list[tuple[int, int]] = field(default_factory=list)  # each a channel order and a channel type
+    # For each kind of access, the channel orders and channel types of 2-D images. Empty if it has no images.
+    image_formats: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
     max_image: tuple[int, int] = (0, 0)  # width and height
     local_memory: int = 0  # in bytes
     extensions: list[str] = field(default_factory=list)
     correctly_rounded_divide: bool = False  # and square root, if a build option asks for them
     half_denormals: bool = False  # this and the next are claims that only cl_khr_fp16 has
     half_round_to_nearest: bool = False
+
+    def lists_format_of(self, image: ImageObject) -> bool:
+        return (image.order, image.channel_type) in self.image_formats.get(image.access, ())
 
 
 Loaded = dict[Driver, Child]  # the child that has loaded each driver

@@ -7,6 +7,7 @@ import pyopencl as cl
 
 from clconform.harness.devices import quirks
 from clconform.harness.devices.protocol import Enqueue, ImageObject, Local, Sampler
+from clconform.reports.formats.image_codes import ACCESS_FLAGS
 
 _enqueue_copy: Any = cl.enqueue_copy  # its annotations lack the `offset` that images need
 
@@ -46,7 +47,7 @@ class Launcher:
 
     def _image(self, wanted: ImageObject, pixels: cl.Buffer) -> cl.Image:
         shape, format = (wanted.cols, wanted.rows), cl.ImageFormat(wanted.order, wanted.channel_type)
-        image = cl.create_image(self._context, cl.mem_flags.READ_WRITE, format, shape)
+        image = cl.create_image(self._context, ACCESS_FLAGS[wanted.access], format, shape)
         _enqueue_copy(self._queue, image, pixels, offset=0, origin=(0, 0), region=shape)
         self._alive.append(image)
         return image

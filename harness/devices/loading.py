@@ -11,6 +11,7 @@ import pyopencl as cl
 
 from clconform.harness.devices import quirks
 from clconform.harness.devices.protocol import Refusal
+from clconform.reports.formats.image_codes import ACCESS_FLAGS
 
 
 def load_devices(library: str) -> list[cl.Device]:
@@ -71,9 +72,13 @@ def image_limits(device: cl.Device) -> dict[str, Any]:
         context = cl.Context([device])
     except cl.Error:
         return {}  # opening the device reports this, and the driver's other devices stay usable
-    formats = cl.get_supported_image_formats(context, cl.mem_flags.READ_WRITE, cl.mem_object_type.IMAGE2D)
+
+    def formats(flags: Any) -> list[tuple[int, int]]:
+        listed = cl.get_supported_image_formats(context, flags, cl.mem_object_type.IMAGE2D)
+        return sorted({(int(each.channel_order), int(each.channel_data_type)) for each in listed})
+
     return {
-        "image_formats": sorted({(int(each.channel_order), int(each.channel_data_type)) for each in formats}),
+        "image_formats": {access: formats(flags) for access, flags in ACCESS_FLAGS.items()},
         "max_image": (device.image2d_max_width, device.image2d_max_height),
     }
 

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from clconform.reports.formats.image_codes import Access
+
 Region = tuple[int, int]  # the start and length of a buffer in shared memory
 
 
@@ -25,6 +27,7 @@ class ImageObject(NamedTuple):
     cols: int
     order: int  # a cl_channel_order
     channel_type: int  # a cl_channel_type
+    access: Access = "read_write"
 
 
 class Sampler(NamedTuple):

@@ -13,6 +13,7 @@ from clconform.harness.probes.probe import Probe, ProbeCase, Setting
 from clconform.harness.probes.reproducing import reproduce, saved_probe
 from clconform.harness.probes.runner import ProbeRunner
 from clconform.reference.builtins.c_types import FLOATS
+from clconform.reference.builtins.rows import Aspect
 from clconform.reference.depths import C_TYPES
 from clconform.reports.formats.records import Culprit, Failure, Fault, Way
 from clconform.reports.formats.saved_case import SavedProbe
@@ -22,9 +23,10 @@ _REPEATS = 2
 _ALL_FLOATS = frozenset(C_TYPES[name] for name in FLOATS)
 
 
-def _culprit(probe: Probe, way: Way, symptom: str) -> Culprit:
+def _culprit(probe: Probe, way: Way, symptom: str, aspect: Aspect | None = None) -> Culprit:
     builtin = probe.builtin
-    return Culprit(op=builtin.op, name=builtin.title, type=probe.type, form=probe.form, way=way, symptom=symptom)
+    form, needs = (aspect.form, list(aspect.needs)) if aspect else (probe.form, [])
+    return Culprit(op=builtin.op, name=builtin.title, type=probe.type, form=form, needs=needs, way=way, symptom=symptom)
 
 
 def only_flushes(probe: Probe, outcomes: Sequence[Outcome], setting: Setting) -> bool:
@@ -57,9 +59,9 @@ class ProbeFinding:
                 and not runner.run(replace(whole_group, group_size=whole_group.items)).faults
             ):
                 way, self._plain = "neighbours", None
-            elif outcome.tolerance and not outcome.worst:
+            elif outcome.tolerance and not outcome.worst and not outcome.aspect:
                 way = "edge"
-        self.culprit = _culprit(probe, way, wording.symptom(probe, outcome))
+        self.culprit = _culprit(probe, way, wording.symptom(probe, outcome), outcome.aspect)
         self.culprit.error = outcome.error if outcome.worst else 0
 
     def _text(self, outcome: Outcome, needs: str = "") -> list[str]:
@@ -75,7 +77,8 @@ class ProbeFinding:
             runner, outcome, needs = found or (self._runner, self.outcome, "it shows only beside other probes")
             failure.shrunk, text = found is not None, self._text(outcome, needs)
             failure.survived_alone = found is not None if self._runner.program.kernels else None
-            heading = title_of([_culprit(self.probe, self.culprit.way, wording.symptom(self.probe, outcome))])
+            symptom = wording.symptom(self.probe, outcome)
+            heading = title_of([_culprit(self.probe, self.culprit.way, symptom, outcome.aspect)])
             guarded = outcome.kind in (Fault.INVALID_ACCESS, Fault.CRASH) and runner.session.opencl.works_in_place
             saved = saved_probe(runner.invocation(outcome.case), outcome, [heading, *text], guarded)
         failure.message = "\n".join(text)

@@ -8,6 +8,7 @@ from clconform.harness.devices.output import Output
 from clconform.harness.probes.probe import Place, ProbeBuffer, ProbeCase
 from clconform.reference.accuracy.rounding import bits
 from clconform.reference.builtins.answers import Answer, Tolerance
+from clconform.reference.builtins.rows import Aspect
 from clconform.reference.depths import Array
 from clconform.reports.formats.records import Fault
 
@@ -41,6 +42,11 @@ class Outcome:
         for buffer, wrong in self.wrong.items():
             return self.worst or Place(buffer, *divmod(int(wrong.argmax()), wrong.shape[1]))
         return None
+
+    @property
+    def aspect(self) -> Aspect | None:
+        place = self.shown
+        return self.case.lane_aspects.get(place.lane, self.case.aspect) if place else self.case.aspect
 
 
 def judge(case: ProbeCase, output: Output) -> Outcome:

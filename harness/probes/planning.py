@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
+from itertools import chain
 
 from clconform.harness.probes.probe import Probe, ProbeSet
 from clconform.reports.formats.records import PROBE_PREFIX
@@ -64,8 +65,17 @@ def plan_probes(ops: Sequence[str], types: Sequence[str], sampled: bool) -> list
             groups.setdefault((probe.builtin.family, probe.shares_entry, probe.options), []).append(probe)
     tests = []
     for group in groups.values():
-        count = -(-len(group) // (BATCH_SIZE if group[0].shares_entry else _OWN_ENTRIES))
+        parts = _by_kernel(group)
+        count = -(-len(parts) // (BATCH_SIZE if group[0].shares_entry else _OWN_ENTRIES))
         for index in range(count):
-            batch = group[index * len(group) // count : (index + 1) * len(group) // count]
+            batch = list(chain(*parts[index * len(parts) // count : (index + 1) * len(parts) // count]))
             tests += [ProbeTest(probe, batch[0].id, batch) for probe in batch]
     return tests
+
+
+def _by_kernel(probes: Sequence[Probe]) -> list[list[Probe]]:
+    """Equal kernels are built once. That is worth looking for only among those with their own entries."""
+    found: dict[object, list[Probe]] = {}
+    for probe in probes:
+        found.setdefault(probe if probe.shares_entry else probe.kernel(), []).append(probe)
+    return list(found.values())

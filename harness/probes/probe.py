@@ -1,8 +1,8 @@
 """What a probe is: one small kernel that calls one built-in, with its inputs and their right results."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.protocol import PackedArgument
 from clconform.reference.builtins.answers import Answer, Claims
-from clconform.reference.builtins.rows import Builtin
+from clconform.reference.builtins.rows import Aspect, Builtin
 from clconform.reference.depths import Array
 
 GROUP_SIZE = 64  # drivers vectorise across work items, which small work-groups would not show
@@ -68,6 +68,10 @@ class ProbeCase:
     independent: bool = True  # any of its work items can run without the others
     drawn: bool = False  # it depends on the seed
     about: str = ""  # what else a reader needs to know of it, such as the sampler
+    aspect: Aspect | None = None  # if the built-in has several; a probe gives the cases of the plainest first
+    lane_aspects: Mapping[int, Aspect] = field(default_factory=dict)  # for lanes of the result that show another
+    # Makes a smaller case that may show one wrong element too, where leaving out work items is not enough.
+    reduced: Callable[["Place"], "ProbeCase"] | None = None
 
     def of_items(self, items: Array) -> "ProbeCase":
         buffers = [buffer.of_items(items) for buffer in self.buffers]

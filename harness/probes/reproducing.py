@@ -34,6 +34,8 @@ class Reproduction(NamedTuple):
 def _smaller(outcome: Outcome, place: Place | None, plain: ProbeCase | None) -> Iterator[tuple[ProbeCase, str]]:
     """The smallest first. `plain` is one work item with simpler values."""
     case, size = outcome.case, outcome.case.group_size
+    if case.reduced and place:
+        yield case.reduced(place), ""
     if case.independent and (place is None or case.buffers[place.buffer].per_item):
         row = place.row if place else 0
         if plain:

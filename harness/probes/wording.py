@@ -54,7 +54,7 @@ def _size(error: float) -> str:
 
 def symptom(probe: Probe, outcome: Outcome) -> str:
     """The end of a finding's title."""
-    kind, place, rule = outcome.kind, outcome.shown, probe.builtin.rule
+    kind, place, rule = outcome.kind, outcome.shown, (outcome.aspect or probe.builtin).rule
     if kind in _DEATHS:
         return _DEATHS[kind]
     if place is None or kind is not Fault.WRONG_VALUE:
@@ -73,7 +73,7 @@ def symptom(probe: Probe, outcome: Outcome) -> str:
 
 def details(probe: Probe, outcome: Outcome) -> list[str]:
     """The rule, and the values that break it."""
-    builtin, place = probe.builtin, outcome.shown
+    builtin, place = outcome.aspect or probe.builtin, outcome.shown
     lines = [f'rule: {builtin.rule} (OpenCL C specification, "{builtin.section}")']
     if tolerance := outcome.worst and outcome.tolerance:
         allowed = f"{tolerance.allowed:g} ULP" if tolerance.in_ulps else "an absolute error"
@@ -92,6 +92,8 @@ def details(probe: Probe, outcome: Outcome) -> list[str]:
 
 def marks(probe: Probe, outcome: Outcome) -> list[str]:
     """The first few wrong results, by which one fault in several built-ins of a kin is known."""
+    if probe.builtin.kin and (aspect := outcome.aspect):  # the kin shares the code for each aspect
+        return [f"{probe.builtin.kin} {outcome.kind} {aspect.needs}"]
     found: dict[str, None] = {}
     for number, wrong in outcome.wrong.items() if probe.builtin.kin else ():
         for row, lane in np.argwhere(wrong)[: 8 * _MARKS].tolist():

@@ -25,7 +25,7 @@ def replay_probe(saved: SavedProbe, session: DeviceSession, timeout: float) -> t
         if name not in session.found.extensions:
             return 2, f"did not run: the device has no {name}"
     images = [each for launch in launches for each in launch.arguments if isinstance(each, ImageObject)]
-    if any((each.order, each.channel_type) not in session.found.image_formats for each in images):
+    if not all(map(session.found.lists_format_of, images)):
         return 2, "did not run: the device does not list the image's format"
     invocation = Invocation(source, [unpack(each.contents) for each in saved.buffers], launches)
     try:

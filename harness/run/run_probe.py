@@ -4,6 +4,7 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from clconform.harness.bindings.session import DeviceSession
 from clconform.harness.bindings.subject import Unsupported
@@ -68,9 +69,10 @@ class Prober:
         if not DEATHS.isdisjoint(kinds):
             self.session.opencl.require_usable()
         gravest = [each for each in failing if each.kind is kinds[0]]
+        gravest = [each for each in gravest if each.case.aspect == gravest[0].case.aspect]
         shown = max(gravest, key=lambda each: each.error if each.worst else 0)
         finding = ProbeFinding(probe, runner, shown, setting, only_flushes(probe, outcomes, setting))
-        finding.culprit.marks = wording.marks(probe, failing[0])
+        finding.culprit.marks = wording.marks(probe, gravest[0])
         result.status = next((each for each in FAILING if each == kinds[0]), "fail") if finding.steady else "flaky"
         result.fixed, result.drawn = (_group([e for e in outcomes if e.case.drawn == drawn]) for drawn in (False, True))
         result.digest = result.fixed.digest + result.drawn.digest
@@ -81,8 +83,13 @@ class Prober:
 
     def _is_among_first(self, culprit: Culprit) -> bool:
         key = self.session.device.folder, culprit.op, culprit.way
-        self.seen[key] += 1
-        return self.seen[key] <= (1 if culprit.way in ("death", "denormals") else _REPRODUCERS_PER_CAUSE)
+        needs = frozenset(culprit.needs)
+        self.seen[key, culprit.type, needs] += 1
+        plainer = (frozenset(some) for count in range(len(needs)) for some in combinations(needs, count))
+        if any(self.seen[key, culprit.type, each] for each in plainer):
+            return False  # it will be listed under that failure
+        self.seen[key, needs] += 1
+        return self.seen[key, needs] <= (1 if culprit.way in ("death", "denormals") else _REPRODUCERS_PER_CAUSE)
 
 
 def _attach(result: Result, failure: Failure, saved: SavedProbe | None) -> None:

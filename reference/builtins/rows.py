@@ -31,6 +31,16 @@ class Builtin:
         return self.shown_as or self.name
 
 
+class Aspect(NamedTuple):
+    """One of several things that a built-in does, which has a rule of its own and can be broken on its own."""
+
+    # What a call must use to show it. If a call that uses only some of these fails too, that one is the cause.
+    needs: tuple[str, ...]
+    form: str  # as a title shows that
+    rule: str
+    section: str
+
+
 class Call(NamedTuple):
     """What a model knows beside its operands."""
 

@@ -1,6 +1,8 @@
 """OpenCL's names and numbers for image formats and samplers, without their CL_ prefixes."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+Access = Literal["read_write", "read_only", "write_only"]  # what kernels may do with an image object
 
 
 class ChannelOrder(NamedTuple):
@@ -14,6 +16,7 @@ class ChannelType(NamedTuple):
     normalized: bool = False
 
 
+# These two hold what an operand can be stored as. The probes also use the rarer formats below them.
 CHANNEL_ORDERS = {
     "R": ChannelOrder(0x10B0, 1),
     "A": ChannelOrder(0x10B1, 1),
@@ -39,6 +42,27 @@ CHANNEL_TYPES = {
     "HALF_FLOAT": ChannelType(0x10DD, "16F"),
     "FLOAT": ChannelType(0x10DE, "32F"),
 }
+ORDER_CODES = {
+    **{name: each.code for name, each in CHANNEL_ORDERS.items()},
+    "RGB": 0x10B4,
+    "Rx": 0x10BA,
+    "RGx": 0x10BB,
+    "RGBx": 0x10BC,
+    "DEPTH": 0x10BD,
+    "sRGB": 0x10BF,
+    "sRGBx": 0x10C0,
+    "sRGBA": 0x10C1,
+    "sBGRA": 0x10C2,
+    "ABGR": 0x10C3,
+}
+CHANNEL_TYPE_CODES = {
+    **{name: each.code for name, each in CHANNEL_TYPES.items()},
+    "UNORM_SHORT_565": 0x10D4,
+    "UNORM_SHORT_555": 0x10D5,
+    "UNORM_INT_101010": 0x10D6,
+    "UNORM_INT_101010_2": 0x10E0,
+}
+ACCESS_FLAGS: dict[Access, int] = {"read_write": 1, "write_only": 2, "read_only": 4}
 ADDRESSING_MODES = {
     "none": 0x1130,
     "clamp_to_edge": 0x1131,
@@ -48,8 +72,7 @@ ADDRESSING_MODES = {
 }
 FILTER_MODES = {"nearest": 0x1140, "linear": 0x1141}
 CONSTANT_NAMES = {
-    **{each.code: f"CL_{name}" for name, each in CHANNEL_ORDERS.items()},
-    **{each.code: f"CL_{name}" for name, each in CHANNEL_TYPES.items()},
+    **{code: f"CL_{name}" for name, code in (ORDER_CODES | CHANNEL_TYPE_CODES).items()},
     **{code: f"CL_ADDRESS_{name.upper()}" for name, code in ADDRESSING_MODES.items()},
     **{code: f"CL_FILTER_{name.upper()}" for name, code in FILTER_MODES.items()},
 }

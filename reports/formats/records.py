@@ -65,6 +65,7 @@ class Culprit(Record, kw_only=True):
     name: str  # as a title shows it
     type: str
     form: str = ""  # such as the address space
+    needs: list[str] = []  # what the failing call used, if the built-in can be broken in several separate ways
     way: Way
     symptom: str
     error: float = 0  # if it is too inexact; a title gives the symptom of the largest

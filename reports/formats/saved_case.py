@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from clconform.reports.formats.image_codes import Access
+
 CASE_VERSION = 2
 MAX_BUFFER_BYTES = 2**31 - 1  # offsets and steps are 32-bit kernel arguments
 
@@ -60,6 +62,7 @@ class SavedImageObject(Record, kw_only=True):
     cols: Extent
     order: Count  # a cl_channel_order
     channel_type: Count  # a cl_channel_type
+    access: Access = "read_write"
 
 
 class SavedSampler(Record, kw_only=True):

@@ -52,7 +52,8 @@ def _groups(culprits: Sequence[Culprit]) -> list[list[Culprit]]:
     """Those of one built-in that fail in the same way belong together, and so do any that share a mark."""
     groups: list[tuple[set[object], list[Culprit]]] = []
     for each in culprits:
-        keys: set[object] = {("denormals",) if each.way == "denormals" else (each.op, each.way), *each.marks}
+        own = ("denormals",) if each.way == "denormals" else (each.op, each.way, *each.needs)
+        keys: set[object] = {own, *each.marks}
         related = [group for group in groups if not keys.isdisjoint(group[0])]
         groups = [group for group in groups if keys.isdisjoint(group[0])]
         members = [*(member for _, before in related for member in before), each]
@@ -60,13 +61,29 @@ def _groups(culprits: Sequence[Culprit]) -> list[list[Culprit]]:
     return [members for _, members in groups]
 
 
+def _plainest(culprits: Sequence[Culprit]) -> dict[int, Culprit]:
+    """For the id of each, the failure of that built-in on that type that has the fewest of its needs, and no others."""
+    alike: dict[object, list[Culprit]] = {}
+    for each in culprits:
+        alike.setdefault((each.op, each.type, each.way), []).append(each)
+    found = {}
+    for some in alike.values():
+        for each in some:
+            plainer = (other for other in some if set(other.needs) < set(each.needs))
+            found[id(each)] = min(plainer, key=lambda other: len(other.needs), default=each)
+    return found
+
+
 def name_causes(results: Sequence[Result]) -> None:
     """A worker knows only its own test, so this is done when all results are in."""
     failures = [each.failure for each in sorted(results, key=lambda each: each.id) if each.failure]
     titles: dict[int, str] = {}
-    for group in _groups([each.culprit for each in failures if each.culprit]):
+    culprits = [each.culprit for each in failures if each.culprit]
+    plainest = _plainest(culprits)
+    for group in _groups([each for each in culprits if plainest[id(each)] is each]):
         ops = {each.op for each in group}
         title = title_of(group, {each.type for each in results if each.op in ops and each.status != "unsupported"})
         titles |= {id(each): title for each in group}
     for failure in failures:
-        failure.cause = titles.get(id(failure.culprit), failure.cause)
+        if failure.culprit:
+            failure.cause = titles[id(plainest[id(failure.culprit)])]

@@ -198,7 +198,7 @@ def test_only_a_buffer_that_the_device_cannot_allocate_is_too_large(in_place):
 @pytest.mark.parametrize("device", [DEVICE, OCLGRIND])
 def test_image_objects_are_read_through_a_sampler_and_copied_back(processes, device):
     format = (cl.channel_order.RGBA, cl.channel_type.UNSIGNED_INT8)
-    assert format in found(device).image_formats
+    assert format in found(device).image_formats["read_write"]
     assert min(found(device).max_image) >= 2048
     assert found(device).local_memory >= 1024
     parameters = processes(device).build(SOURCE).kernels["shift"].parameters
