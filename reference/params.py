@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle, islice
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -176,7 +177,7 @@ class _Several(Real):
         raise NotImplementedError
 
     def _numbers(self, value: Any, context: Context) -> list[float]:
-        numbers = np.resize(value, math.prod(self.shape_in(context))).tolist()
+        numbers = islice(cycle(np.ravel(value).tolist()), math.prod(self.shape_in(context)))
         return [Real.fit(self, number, context) for number in numbers]
 
     def edge_values(self, context: Context, every_channel: bool = False) -> Sequence[Any]:

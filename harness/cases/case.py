@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -82,15 +81,15 @@ class Case:
         """What an operand holds before the kernel runs."""
         return self[name].pixels(self.buffers)
 
-    @cached_property
+    @property
     def sources(self) -> list[Image]:
         return [self.images[position] for position in self.variant.sources]
 
-    @cached_property
+    @property
     def destinations(self) -> list[Image]:
         return [self.images[position] for position in self.variant.destinations]
 
-    @cached_property
+    @property
     def mask(self) -> Image | None:
         return self.images[len(self.variant.sources)] if self.variant.operation.masked else None
 
@@ -108,7 +107,7 @@ class Case:
 
     @property
     def dst(self) -> Image:
-        return self.destinations[0]
+        return self.images[self.variant.destinations[0]]
 
     @property
     def size(self) -> int:
@@ -120,7 +119,7 @@ class Case:
 
     def starts_blank(self, image: Image) -> bool:
         """Whether nothing depends on what a destination holds beforehand, so that it can be filled with anything."""
-        return all(self.images[position].buffer != image.buffer for position in self.variant.model_inputs)
+        return image.buffer not in [self.images[position].buffer for position in self.variant.model_inputs]
 
     def __repr__(self) -> str:
         return f"<case of {self.variant.id}\n{describe_case(self)}>"

@@ -32,7 +32,7 @@ def repeated(pattern: Array, period: int, start: int, count: int) -> Array:
 
 def filling(numbers: Array | np.generic, shape: tuple[int, ...]) -> Array:
     """The numbers, repeated or cut to fill this shape."""
-    flat, count = np.ravel(numbers), math.prod(shape)
+    flat, count = numbers.ravel(), math.prod(shape)
     return (flat if len(flat) >= count else np.tile(flat, -(-count // len(flat))))[:count].reshape(shape)
 
 

@@ -14,7 +14,7 @@ _PIECE = 2**18  # bytes that are compared at a time, which then stay in the proc
 
 def stray_writes(case: Case, after: Sequence[Array]) -> Iterator[tuple[Fault, Byte]]:
     """The first such byte in each buffer."""
-    writable = {image.buffer.number: image for image in case.images[len(case.inputs) :]}
+    writable = {image.buffer.number: image for image in case.images[case.variant.destinations[0] :]}
     for number, (old, new) in enumerate(zip(case.buffers, after, strict=True)):
         image = writable.get(number)
         offset = _first_outside(image, old, new) if image else _first_difference(old, new, 0, len(old))

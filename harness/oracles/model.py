@@ -106,7 +106,11 @@ class ModelOracle(Oracle):
         for top in range(0, case.dst.rows, height):
             rows = slice(top, min(top + height, case.dst.rows))
             maths = replace(self.maths, rows=rows, size=(case.dst.rows, case.dst.cols), carried=carried)
-            yield Band(rows, Answers(self._ask(case, maths, sources, rows.stop - top), maths, sources))
+            # A view of the source in another order is slow to read, and an answer is read several times.
+            accepted = [
+                each.rearranged(np.ascontiguousarray) for each in self._ask(case, maths, sources, rows.stop - top)
+            ]
+            yield Band(rows, Answers(accepted, maths, sources))
 
     def _whole_bands(self, case: Case, sources: list[Any], height: int) -> Iterator[Band]:
         """The model runs once. Its answer is still cut up, to keep the judge's temporaries small."""

@@ -134,7 +134,7 @@ class MappedLauncher:
         held = in_type(name, numbers if type.dtype.kind == "f" else list(map(math.floor, numbers)), type.dtype)
         if meaning.role != "table" and not meaning.type:
             is_uniform = len(meaning.values) == 1 and not np.ndim(values[0])
-            return vector(np.resize(held, type.lanes) if is_uniform else held, *type)  # type: ignore[arg-type]
+            return vector(held.repeat(type.lanes) if is_uniform else held, *type)  # type: ignore[arg-type]
         if meaning.role != "table":  # a structure
             return held
         if type.lanes == 3:  # each takes the room of four

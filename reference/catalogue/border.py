@@ -30,7 +30,8 @@ def _border(maths: Maths, a: Array | Region, mode: str, scalar: Sequence[float] 
     rows, cols, _ = grown.shape
     start, stop, _ = maths.rows.indices(top + rows + bottom)
     y, x = np.arange(start, stop) - top, np.arange(-left, cols + right)
-    result = grown.take(extended(y, rows, mode), axis=0).take(extended(x, cols, mode), axis=1)
+    # `take` would first copy the whole of a ROI, for each band.
+    result = grown[extended(y, rows, mode)].take(extended(x, cols, mode), axis=1)
     if mode == "constant":
         value = saturate(np.array(scalar, np.float64), grown.dtype)
         result[(y < 0) | (y >= rows)] = result[:, (x < 0) | (x >= cols)] = value
