@@ -31,7 +31,9 @@ from clconform.reference.depths import Array
 from clconform.reports.formats.image_codes import ADDRESSING_MODES, FILTER_MODES
 
 _SIZES = (Size(5, 3), Size(1, 1), Size(4, 8))
-_PLAIN = (Sampling("int", "none"), Sampling("float", "none"))
+# This mode is tried inside the image first. A fault that shows there too is not one of any addressing mode.
+_USUAL_ADDRESSING = "clamp_to_edge"
+_PLAIN = (Sampling("int", _USUAL_ADDRESSING), Sampling("float", _USUAL_ADDRESSING))
 _QUICK_DECLARED = (_PLAIN[0], Sampling("float", "clamp"), Sampling("normalised", "mirrored_repeat", "linear"))
 
 
@@ -73,24 +75,28 @@ class ReadProbe(ImageProbe):
     def cases(self, setting: Setting) -> Iterator[ProbeCase]:
         samplings = self._defined(setting.claims.embedded)
         for sampling in samplings:
-            for size in _SIZES[:2] if setting.few else _SIZES:
-                # With no addressing mode, the linear filter needs a second pixel on each side.
-                if size.pixels > 1 or (sampling.addressing, sampling.filter) != ("none", "linear"):
-                    yield self._of_places(sampling, size, None, setting.few)
-            if not setting.few:
-                yield self._of_places(sampling, image_inputs.drawn_size(setting.seed), setting.seed, few=False)
+            if sampling.addressing == _USUAL_ADDRESSING:
+                yield from self._of_places(sampling, setting, inside=True)
         for sampling in samplings:
-            if sampling.coordinates == "int" and sampling.addressing.startswith("clamp"):
-                at = image_inputs.extreme_coordinates()
-                yield self._sampled(sampling, _SIZES[0], None, at, extremes_aspect(self.format, sampling))
-            elif sampling == NO_SAMPLER or sampling in _PLAIN:
+            yield from self._of_places(sampling, setting)
+        for sampling in samplings:
+            if sampling == NO_SAMPLER or sampling in _PLAIN:
                 # A driver may convert with other code behind a sampler, so some values are read that way too.
                 for size, pixels in image_inputs.every_pixel(self.format, setting.few or sampling != NO_SAMPLER):
                     yield self._of_values(sampling, size, pixels, setting.claims)
+            if sampling.coordinates == "int" and sampling.addressing.startswith("clamp"):
+                at = image_inputs.extreme_coordinates()
+                yield self._sampled(sampling, _SIZES[0], None, at, extremes_aspect(self.format, sampling))
 
-    def _of_places(self, sampling: Sampling, size: Size, seed: int | None, few: bool) -> ProbeCase:
-        at = image_inputs.coordinates(sampling, size, seed, few)
-        return self._sampled(sampling, size, seed, at, sampling_aspect(self.format, sampling))
+    def _of_places(self, sampling: Sampling, setting: Setting, inside: bool = False) -> Iterator[ProbeCase]:
+        images: list[tuple[Size, int | None]] = [(size, None) for size in _SIZES]
+        images = images[:2] if setting.few else [*images, (image_inputs.drawn_size(setting.seed), setting.seed)]
+        reach = sampling._replace(addressing="none") if inside else sampling
+        for size, seed in images:
+            # To stay inside, the linear filter needs a second pixel along each side.
+            if size.pixels > 1 or (reach.addressing, reach.filter) != ("none", "linear"):
+                at = image_inputs.coordinates(reach, size, seed, setting.few)
+                yield self._sampled(sampling, size, seed, at, sampling_aspect(self.format, sampling, inside))
 
     def _sampled(self, sampling: Sampling, size: Size, seed: int | None, at: Array, aspect: Aspect) -> ProbeCase:
         pixels = image_inputs.plain_pixels(self.format, size, seed)
@@ -146,7 +152,7 @@ def _probes(row: ImageAccess) -> Iterator[ReadProbe]:
         yield ReadProbe(row, format, [NO_SAMPLER], "", row.element != "half" or format.order == "RGBA")
         if format.order == "RGBA":
             for each in samplings:
-                is_plain = each.addressing == "none" and each.coordinates != "normalised" and row.element == "float"
+                is_plain = each._replace(filter="nearest") in _PLAIN and row.element == "float"
                 yield ReadProbe(row, format, [each], _name(each), format == row.usual or is_plain)
         else:
             shows_border = format == first_of_order[format.order] and row.element != "half"

@@ -35,7 +35,7 @@ class Sampling(NamedTuple):
 
 
 NO_SAMPLER = Sampling("int", "")
-_CLAMPS, _FILTERS = ("none", "clamp_to_edge", "clamp"), ("nearest", "linear")
+_CLAMPS, _FILTERS = ("clamp_to_edge", "none", "clamp"), ("nearest", "linear")
 # Every combination whose result is defined, the plainest first.
 SAMPLINGS = [
     *(Sampling("int", each) for each in _CLAMPS),

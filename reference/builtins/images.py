@@ -68,20 +68,21 @@ _ADDRESSING_RULES = {
 }
 
 
-def sampling_aspect(format: Format, sampling: Sampling) -> Aspect:
-    """Its rule is about the most special thing that it needs, since a plainer read is blamed if that fails too."""
+def sampling_aspect(format: Format, sampling: Sampling, inside: bool = False) -> Aspect:
+    """Its rule is about the most special thing that it needs, since a plainer read is blamed if that fails too.
+    Reads that stay `inside` the image are not put down to their addressing mode."""
     if sampling == NO_SAMPLER:
         return Aspect((), "", _READ_RULE, _MAPPING)
     coordinates, addressing, filter, declared = sampling
     named = {
-        f"CLK_ADDRESS_{addressing.upper()}": addressing != "none",
+        f"CLK_ADDRESS_{addressing.upper()}": not inside,
         "CLK_FILTER_LINEAR": filter == "linear",
         "normalised coordinates": coordinates == "normalised",
         "a declared sampler": declared,
     }
     special = [name for name, applies in named.items() if applies]
     plain = ["a sampler", *(["float coordinates"] if coordinates != "int" else [])]
-    if addressing != "none":
+    if addressing != "none" and not inside:
         rule = _ADDRESSING_RULES[addressing].format(format.borders[0] if len(format.lanes) > 1 else 0)
     elif filter == "linear":
         rule = "the four nearest pixels are weighted by how near their centres are"
@@ -115,7 +116,7 @@ def conversion_aspect(format: Format, sampling: Sampling) -> Aspect:
     """A read of every kind of value."""
     rough = format.is_srgb or format.is_coarse
     rule = "a channel is read within half a step of what is stored" if rough else _READ_CONVERSIONS[format.kind]
-    plain = sampling_aspect(format, sampling)
+    plain = sampling_aspect(format, sampling, inside=True)
     return Aspect((*plain.needs, "sRGB" if format.is_srgb else format.kind), plain.form, rule, _CONVERSIONS)
 
 

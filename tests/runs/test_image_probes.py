@@ -72,7 +72,7 @@ def test_each_fault_is_one_finding_with_a_short_reproducer(tmp_path):
     assert len(reproducers) >= len(findings)
     assert all(len(each.read_text().splitlines()) <= 120 for each in reproducers)
     (tmp_path / "mock.icd").write_text(str(mock.path))
-    for part in ("float_none_linear", "in_range"):
+    for part in ("float_clamp_to_edge_linear", "in_range"):
         [file] = (each for each in reproducers if part in str(each.relative_to(tmp_path)))
         assert run("cc", file, "-o", "reproducer", "-lOpenCL", cwd=tmp_path).status == 0
         assert run("./reproducer", cwd=tmp_path, env={**mock.env, "OCL_ICD_VENDORS": str(tmp_path)}).status == 1
