@@ -37,6 +37,11 @@ def _around_halves(dtype: DType, every: int) -> Array:
     return np.resize(values[RandomBits("halves").order(len(values))], -(-len(values) // BLOCK) * BLOCK)
 
 
+def _copied(source: str, destination: str, count: int) -> str:
+    """With no loop, since a fault in how a driver compiles loops would then be blamed on the load or the store."""
+    return " ".join(f"{destination}[{k}] = {source}[{k}];" for k in range(count))
+
+
 class TransferProbe(Probe):
     def __init__(self, row: Transfer, vector: CType, space: str, in_quick: bool) -> None:
         super().__init__(row, str(vector), space, in_quick)
@@ -55,17 +60,18 @@ class TransferProbe(Probe):
         if space in ("global", "constant"):
             lines = [each.format(f"offset[i], {own_row} + start[i]") for each in statements]
         else:
-            # Without cl_khr_fp16 no half can be declared or copied, but its bytes can.
-            unit, count = ("uchar", self.row_bytes) if self.row.halves else (self.in_memory, self.length)
-            parameters += ["local int16 *room"] if space == "local" else []
+            # Without cl_khr_fp16 no half can be declared or copied, so its bytes are, aligned as a half16 is.
+            unit = CType("uchar" if self.row.halves else self.in_memory, self.length // _OFFSETS)
+            count = self.row_bytes // (unit.lanes * unit.dtype.itemsize)
+            parameters += [f"local {'uint8' if self.row.halves else unit} *room"] if space == "local" else []
             lines = [
                 f"local {unit} *copy = (local {unit} *)room + i % {GROUP_SIZE} * {count};"
                 if space == "local"
-                else f"{unit} copy[{count}] __attribute__((aligned(32)));",
+                else f"{unit} copy[{count}]{' __attribute__((aligned(32)))' if self.row.halves else ''};",
                 f"global {unit} *row = (global {unit} *)({own_row});",
-                f"for (int k = 0; k < {count}; k++) copy[k] = row[k];",
+                _copied("row", "copy", count),
                 *(each.format(f"offset[i], ({space} {self.in_memory} *)copy + start[i]") for each in statements),
-                *([f"for (int k = 0; k < {count}; k++) row[k] = copy[k];"] if self.row.stores else []),
+                *([_copied("copy", "row", count)] if self.row.stores else []),
             ]
         return ProbeKernel(tuple(parameters), tuple(lines), extensions_for([self.vector.element]))
 
