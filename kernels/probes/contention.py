@@ -19,6 +19,8 @@ from clconform.reference.builtins.c_types import integer_like
 from clconform.reference.depths import C_TYPES, Array
 
 _ITEMS, _FEW_ITEMS = 2048, 2 * GROUP_SIZE
+# A processor's threads overlap only in a long launch. Where work items try again, it would take a GPU too long.
+_MANY_ITEMS = 2**15
 _TURNS = 16  # tickets for each work item
 _LAUNCHES, _DENSE_LAUNCHES = 2, 32  # a race does not show every time
 _STEPS = {"add": 3, "sub": -3, "inc": 1, "dec": -1, "cmpxchg": 1, "max": 1, "min": -1}
@@ -135,7 +137,8 @@ class ContentionProbe(Probe):
         return _Cells(np.zeros_like(gone), gone) if change == "or" else _Cells(~np.zeros_like(gone), ~gone)
 
     def cases(self, setting: Setting) -> Iterator[ProbeCase]:
-        items = _FEW_ITEMS if setting.few else _ITEMS
+        can_be_long = self.space == "global" and _LINES[self.row.change] not in (_GUESS, _CLAIM_BITS)
+        items = _FEW_ITEMS if setting.few else _MANY_ITEMS if can_be_long else _ITEMS
         size = setting.group_size if self.space == "local" and not setting.few else min(GROUP_SIZE, setting.group_size)
         teams = items // size if self.space == "local" else 1
         total = items // teams * _TURNS
