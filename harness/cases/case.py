@@ -55,11 +55,10 @@ class Image(NamedTuple):
 
     def pixels(self, buffers: Sequence[Array]) -> Array:
         """A view, of shape (rows, cols, channels), into the case's buffers or a copy of them."""
-        pixel = self.type
+        _, buffer, offset, step, rows, cols, pixel, _, storage = self
         element = pixel.dtype.itemsize
-        strides = (self.step, element, self.rows * self.step) if self.planar else (self.step, pixel.size, element)
-        shape = (self.rows, self.cols, pixel.channels)
-        return np.ndarray(shape, pixel.dtype, buffers[self.buffer.number], self.offset, strides)
+        strides = (step, element, rows * step) if storage == "planar" else (step, pixel.size, element)
+        return np.ndarray((rows, cols, pixel.channels), pixel.dtype, buffers[buffer.number], offset, strides)
 
     def region(self, buffers: Sequence[Array]) -> Region:
         return Region(self.parent.pixels(buffers), self.border)
@@ -111,7 +110,7 @@ class Case:
 
     @property
     def size(self) -> int:
-        return sum(buffer.size for buffer in self.buffers)
+        return sum(map(len, self.buffers))
 
     @property
     def in_place(self) -> bool:

@@ -18,6 +18,8 @@ def context_for(variant: Variant, limits: Limits, size: Size, params: Params) ->
 def params_from(variant: Variant, limits: Limits, size: Size, choose: Chooser) -> Params:
     """Each chosen value is made to fit the image, the earlier parameters and the kernel's own types."""
     params: dict[str, Any] = {}
+    if not variant.operation.params:
+        return params
     context = context_for(variant, limits, size, params)
     for param in variant.operation.params:
         fixed = param.name in variant.choices

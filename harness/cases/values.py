@@ -33,6 +33,8 @@ def repeated(pattern: Array, period: int, start: int, count: int) -> Array:
 def filling(numbers: Array | np.generic, shape: tuple[int, ...]) -> Array:
     """The numbers, repeated or cut to fill this shape."""
     flat, count = numbers.ravel(), math.prod(shape)
+    if len(flat) == 1:  # np.tile is slow on so short a pattern
+        return np.full(shape, flat[0])
     return (flat if len(flat) >= count else np.tile(flat, -(-count // len(flat))))[:count].reshape(shape)
 
 

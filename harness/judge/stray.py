@@ -23,11 +23,12 @@ def stray_writes(case: Case, after: Sequence[Array]) -> Iterator[tuple[Fault, By
 
 
 def _first_difference(old: Array, new: Array, start: int, stop: int) -> int | None:
-    for first in range(start, stop, _PIECE):
-        piece = slice(first, min(first + _PIECE, stop))
-        # Unlike ==, startswith takes an array as it is, which saves a copy.
-        if not old[piece].tobytes().startswith(new[piece].data):
-            return first + int((old[piece] != new[piece]).argmax())
+    while start < stop:
+        end = min(start + _PIECE, stop)
+        # Unlike ==, startswith takes memory as it is, which saves a copy.
+        if not old.data[start:end].tobytes().startswith(new.data[start:end]):
+            return start + int((old[start:end] != new[start:end]).argmax())
+        start = end
     return None
 
 

@@ -61,7 +61,7 @@ class OpenCVProcess(Process):
         except Died as death:
             raise CannotRun(f"cannot load OpenCV: {death.detail}") from None
 
-    @property
+    @cached_property
     def release(self) -> str:
         return ".".join(self.version.split(".")[:2])
 

@@ -25,17 +25,18 @@ class Strip:
 
     def __init__(self, maths: Maths, cases: list[Case]) -> None:
         self._maths, self.cases = maths, cases
-        self._counts = [case.dst.rows * case.dst.cols for case in cases]
+        self._sizes = [(case.dst.rows, case.dst.cols) for case in cases]
+        self._counts = [rows * cols for rows, cols in self._sizes]
         self._starts = [0, *accumulate(self._counts)]
 
     def answers(self, index: int) -> Answers | None:
         """For one of the cases. None if the model has a mistake, which is then best shown on that case alone."""
         if self._accepted is None:
             return None
-        start, stop, dst = *self._starts[index : index + 2], self.cases[index].dst
+        start, stop, (rows, cols) = self._starts[index], self._starts[index + 1], self._sizes[index]
 
         def own_part(row: Array) -> Array:
-            return row[0, start:stop].reshape(dst.rows, dst.cols, -1)
+            return row[0, start:stop].reshape(rows, cols, -1)
 
         accepted = [each.rearranged(own_part) for each in self._accepted]
         return Answers(accepted, self._maths, [own_part(row) for row in self._sources])
@@ -78,7 +79,8 @@ def strips_of(maths: Maths, cases: Sequence[Case]) -> Iterator[Strip]:
     groups: list[list[Case]] = []
     room = 0
     for case in cases:
-        if (elements := case.dst.rows * case.dst.cols * case.dst.type.channels) > _SMALL_ELEMENTS:
+        dst = case.dst
+        if (elements := dst.rows * dst.cols * dst.type.channels) > _SMALL_ELEMENTS:
             continue
         if elements > room:
             groups.append([])
