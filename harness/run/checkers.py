@@ -16,6 +16,7 @@ from clconform.harness.opencv.second_reference import CPURunner
 from clconform.harness.opencv.target import OpenCVRunner
 from clconform.harness.oracles.model import ModelOracle
 from clconform.harness.plan.selection import find_allowances
+from clconform.harness.plan.target import in_catalogue
 from clconform.harness.references.choosing import Surroundings, oracle_for
 from clconform.harness.run.checker import Checker, Observation
 from clconform.reference.allowances.documented import DOCUMENTED
@@ -46,7 +47,10 @@ def subject_checker(
     ]
     in_force = [*find_allowances(allow), *own]
     relevant = [each for each in DOCUMENTED if each.covers(variant.operation, variant.signature)]
-    judge = Judge([a for a in relevant if a in in_force], [a for a in relevant if suggest and a not in in_force])
+    granted = [each for each in relevant if each in in_force]
+    if not in_catalogue(variant.operation.original or variant.operation):
+        granted += [each for each in find_allowances([*allow, *subject.allow]) if each.suits_any_model]
+    judge = Judge(granted, [each for each in relevant if suggest and each not in in_force])
     return Checker(runner, oracle, judge, run.timeout)
 
 

@@ -78,6 +78,7 @@ class Allowance(Exemption):
     """Accepts more than the model does. `excuses` says which elements (or gives one bool for all)."""
 
     excuses: Callable[[Claim], Array | bool]
+    suits_any_model: bool = False  # it can be asked for on an operation of the user's own too
 
 
 @dataclass(frozen=True, kw_only=True)

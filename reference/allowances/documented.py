@@ -23,11 +23,11 @@ _EXP_ERROR = {"32F": 7e-6, "64F": 1e-10}
 
 def _overflowed_32s(claim: Claim) -> Array | bool:
     """Where the result, before it is saturated, does not round to an int."""
-    if claim.maths.result != np.int32:
+    if claim.maths.result != np.int32 or len(claim.signature.destinations) > 1:
         return False
     unbounded = PixelType("64F", claim.signature.destinations[0].channels)
     maths = replace(claim.maths, signature=replace(claim.signature, destinations=(unbounded,)))
-    [answer] = claim.operation.accepted(maths, claim.sources, claim.params)
+    answer = claim.operation.accepted(maths, claim.sources, claim.params)[0].rows(claim.rows)
     low, high = limits(claim.maths.result)
     found: Array = (np.rint(answer.lo) < low) | (np.rint(answer.hi) > high)
     return found
@@ -111,6 +111,7 @@ DOCUMENTED = [
         operations=(*arithmetic.SUMS, *arithmetic.ABSOLUTE, *product.KEEPING_DEPTH, POW, *mixed.OPERATIONS),
         depths=("32S",),
         excuses=_overflowed_32s,
+        suits_any_model=True,
     ),
     Allowance(
         name="32s-scalar",

@@ -71,3 +71,32 @@ def test_a_model_that_needs_whole_images_keeps_to_the_memory_limit(tmp_path):
             time.sleep(0.01)
     assert process.returncode == 0
     assert max(sizes) < 100 + 64  # Python and the libraries take the first part
+
+
+WRAPPING = '''
+from clconform.harness.api import *
+
+SOURCE = """kernel void k(global const uchar *a, int a_step, int a_offset, global uchar *dst, int dst_step,
+                         int dst_offset, int rows, int cols) {
+    int x = get_global_id(0), y = get_global_id(1);
+    if (x >= cols || y >= rows) return;
+    ((global uint *)(dst + y * dst_step + dst_offset))[x] = ((global const uint *)(a + y * a_step + a_offset))[x] * 2;
+}"""
+
+OP = Operation(name="twice", model=lambda maths, a: a.astype(int) * 2, signatures=signatures(["32S"], [1]))
+
+def launch(case):
+    return Launch(standard_arguments(case), (case.dst.cols, case.dst.rows), (16, 4))
+
+BINDINGS = [
+    Binding(OP, lambda variant: Program(SOURCE), launch, name=name, allow=allow)
+    for name, allow in (("allowed", ["32s-overflow"]), ("strict", []))
+]
+'''
+
+
+def test_an_operation_of_ones_own_can_be_allowed_to_overflow(tmp_path):
+    (tmp_path / "twice.py").write_text(WRAPPING)
+    results = clconform("run", "--target", "twice.py", "--device", DEVICE, "--memory-limit", 64, cwd=tmp_path).results()
+    assert (results["twice-32SC1-allowed"]["status"], results["twice-32SC1-strict"]["status"]) == ("pass", "fail")
+    assert list(results["twice-32SC1-allowed"]["allowances"]) == ["32s-overflow"]
