@@ -80,6 +80,8 @@ def seed_faults(runner, checked, device):
     for turn, kernel in enumerate([each.kernel for each in checked if each.verdict == "pass"][:SEEDED]):
         print(f"{kernel.name}, with a fault", file=sys.stderr)
         fault, passed_over = first_fault(runner, kernel, turn, device)
+        unedited = runner.run(kernel, [device], seeded=runner.source(kernel), compare=True)
+        assert unedited.verdict == "pass", f"{kernel.name} fails against itself, so a finding would prove nothing"
         outcomes = []
         for compare in (True, False):
             outcome = runner.run(kernel, [device], seeded=fault.source, compare=compare)
