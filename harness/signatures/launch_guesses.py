@@ -36,7 +36,8 @@ def _owners(reading: Reading, roles: Mapping[str, str]) -> tuple[list[str], list
         return [f"{dst}."], [f"{dst}."]
     ones = {param.name: 1 for param in reading.variant.operation.params}
     owners = [f"{dst}.", f"{sources[0]}."] if rule(64, 64, ones) != rule(128, 128, ones) else [f"{sources[0]}."]
-    return owners, owners
+    # The kernel under test takes a bare width for that of the image with no size of its own. Its reference should too.
+    return owners[::-1] if reading.is_reference and rule is not same_size else owners, owners
 
 
 def _grids(reading: Reading, owner: str, factor: str) -> Sequence[tuple[str, ...]]:

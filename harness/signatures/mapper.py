@@ -147,15 +147,17 @@ class KernelMapper:
 
     def _with_reference(self, reading: Reading) -> KernelMapping:
         other = self._reference_of(reading)
-        if _arguments(other) == _arguments(reading):
-            # The reference is trusted, so what it does with these arguments is as good as the user's word.
-            trusted = self._search(other)
-            spec = structs.replace(self.checked.spec, args={x.name: x.meaning for x in trusted.arguments or ()})
-            reference = other.code, parse_grid(trusted.grid)
-            reading = replace(reading, checked=self.checked._replace(spec=spec), reference=reference)
-        mapping = self._search(reading)
-        variant = bind(self.checked, mapping).variants()[0]
-        return structs.replace(mapping, reference=self._search(replace(other, variant=variant)))
+        if _arguments(other) != _arguments(reading):
+            mapping = self._search(reading)
+            variant = bind(self.checked, mapping).variants()[0]
+            return structs.replace(mapping, reference=self._search(replace(other, variant=variant)))
+        # The reference is trusted, so what it does with these arguments is as good as the user's word.
+        trusted = self._search(other)
+        spec = structs.replace(self.checked.spec, args={x.name: x.meaning for x in trusted.arguments or ()})
+        grid = parse_grid(trusted.grid)
+        mapping = self._search(replace(reading, checked=self.checked._replace(spec=spec), reference=(other.code, grid)))
+        plainest = grid if trusted.local_size else grid._replace(fit="exact")
+        return structs.replace(mapping, reference=structs.replace(trusted, grid=str(plainest)))
 
     def _reference_of(self, reading: Reading) -> Reading:
         build = self._required_build(self.checked.reference, reading.given)

@@ -63,6 +63,12 @@ kernel void group_sums(PLAIN)
     if (x % 8 + y % 8 == 0) out[get_group_id(1) * get_num_groups(0) + get_group_id(0)] = sum;
 }
 
+kernel void corners(global const float *a, global float *b, int width, int height)
+{
+    XY;
+    if (x % 8 + y % 8 == 0) b[y / 8 * (get_global_size(0) / 8) + x / 8] = x < width && y < height ? a[0] : 0;
+}
+
 kernel void two_units(global const float *a, int aPitch, int aOffset, global float *b, int bPitch, int w, int h)
 {
     INSIDE(w, h);

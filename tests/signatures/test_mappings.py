@@ -139,6 +139,14 @@ def test_what_cannot_be_right_is_refused(mapper, entry, options, said):
     assert said in question
 
 
+@pytest.mark.parametrize("reference", ["group_sums", "corners"])
+def test_a_reference_is_told_the_same_width_as_the_kernel(mapper, reference):
+    options = {"args": "out=[ceil(cols/8),ceil(rows/8)]", "local_size": [8, 8], "against": f"{KERNELS}:{reference}"}
+    words, question = mapper("group_sums", grid="cols,rows", **options)
+    assert not question
+    assert {each for each in words if each.startswith("width=")} <= {"width=cols", "width=a.cols"}
+
+
 def test_with_no_cpu_driver_nothing_is_tried_and_the_mapping_must_be_stated(mapper, monkeypatch):
     monkeypatch.setattr(KernelMapper, "_cpu", None)
     monkeypatch.setattr(OpenCLProcess, "run", lambda *arguments: pytest.fail("a guess was launched"))
