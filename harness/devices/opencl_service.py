@@ -1,7 +1,9 @@
 """Runs in a child: builds programs and launches kernels."""
 
+import ctypes
 import hashlib
 import mmap
+import os
 from bisect import bisect
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -144,6 +146,18 @@ class OpenCLService:
         largest = kernel.get_work_group_info(group_info.WORK_GROUP_SIZE, self._device)
         required = tuple(kernel.get_work_group_info(group_info.COMPILE_WORK_GROUP_SIZE, self._device))
         return Kernel(parameters, kernel.num_args, largest, required if all(required) else None)
+
+    def keep_printed(self) -> None:
+        self._usual_output, self._printed = os.dup(1), os.memfd_create("clconform-printed")
+        os.dup2(self._printed, 1)
+
+    def take_printed(self) -> str:
+        ctypes.CDLL(None).fflush(None)  # some drivers print through the C library's buffer
+        os.dup2(self._usual_output, 1)
+        os.close(self._usual_output)
+        with os.fdopen(self._printed, errors="replace") as printed:
+            printed.seek(0)
+            return printed.read()
 
     def works_in_place(self) -> bool:
         """Whether the driver keeps no copy of a buffer made from host memory."""

@@ -247,6 +247,13 @@ class OpenCLProcess(Process):
             return self._one_by_one(built, invocations, limits, reach, outputs)
         return outputs
 
+    def printed_by(self, invocation: Invocation, timeout: float) -> str:
+        """What its kernels write with printf, which is otherwise thrown away."""
+        self.build(invocation.source)
+        self.start().call("keep_printed", timeout=START_LIMIT)
+        self.run([invocation], timeout)
+        return str(self.start().call("take_printed", timeout=START_LIMIT))
+
     def _size_factor(self, invocation: Invocation) -> float:
         if self.found.record.kind == "simulator":
             return max(1, sum(prod(launch.global_size) for launch in invocation.launches) / _SIMULATED_ITEMS)

@@ -9,12 +9,14 @@ from clconform.reference.depths import Array
 from clconform.reports.formats.records import Fault
 
 _LANES_SHOWN = 16
+_LONGEST_EXAMPLE = 90  # characters of operands in a title
 _MARKS = 8
 _DEATHS = {Fault.CRASH: "it crashes", Fault.TIMEOUT: "it does not finish", Fault.BUILD_ERROR: "it does not build"}
 
 
 def _number(value: np.generic) -> str:
-    return str(value).removesuffix(".0")
+    """The fewest digits that tell it from its neighbours."""
+    return repr(float(str(value))).removesuffix(".0") if value.dtype.kind == "f" else str(value)
 
 
 def _lanes(values: Array) -> str:
@@ -58,17 +60,17 @@ def symptom(probe: Probe, outcome: Outcome) -> str:
     if kind in _DEATHS:
         return _DEATHS[kind]
     if place is None or kind is not Fault.WRONG_VALUE:
-        return f"{kind}, where {rule}"
+        return f"{kind} ({rule})"
     if outcome.worst and (tolerance := outcome.tolerance):
         if not tolerance.in_ulps:
             return f"{_size(outcome.error)} times the error that is allowed"
         verb = "is" if tolerance.allowed == 1 else "are"
         return f"{_size(outcome.error)} ULP, where {tolerance.allowed:g} {verb} allowed"
-    buffer, operands = outcome.case.buffers[place.buffer], _operands(outcome, place, whole=False)
+    buffer, operands = outcome.case.buffers[place.buffer], _operands(outcome, place, whole=not probe.by_lane)
     given = ", ".join(f"{name} = {value}" for name, value in operands.items())
     got = _number(outcome.got[place.buffer][place.row, place.lane])
-    example = f"{got} for {given}" if probe.by_lane and given else got
-    return f"{example} in place of {_right(buffer, place)}, where {rule}"
+    example = f"{got} for {given}" if 0 < len(given) <= _LONGEST_EXAMPLE else got
+    return f"{example}, where {_right(buffer, place)} is right ({rule})"
 
 
 def details(probe: Probe, outcome: Outcome) -> list[str]:

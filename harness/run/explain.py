@@ -5,11 +5,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from msgspec import structs
+
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
 from clconform.harness.judge.judgement import DEATHS
 from clconform.harness.oracles.expectation import Cause
 from clconform.harness.run.assignment import Assignment
+from clconform.harness.run.attribution import broken_builtin
 from clconform.harness.run.cause import helpful_allowances, likely_cause
 from clconform.harness.run.checker import Checker
 from clconform.harness.run.checkers import describe
@@ -20,6 +23,7 @@ from clconform.harness.run.saving import with_case
 from clconform.harness.run.score import Score
 from clconform.harness.run.supervisor import Supervisor
 from clconform.reports.formats.records import FAILING, Failure, Fault, Result, Status
+from clconform.reports.gate.causes import DENORMALS
 from clconform.reports.gate.entries import Entry
 
 _SHRUNK_PER_CAUSE = 3
@@ -87,9 +91,19 @@ def explain(
         failure.cause, failure.message = cause.title, f"{failure.message}\n{cause.detail}"
     if Fault.WRONG_VALUE in kinds and checker.oracle.has_tolerance:
         _add_differences(failure, score)
+    probed = None
+    # Our own kernels are known to be right, so only their failures can be laid on a built-in.
+    if assignment.origin.target == "builtin" and failure.cause != DENORMALS:
+        probed = broken_builtin(assignment, checker, example)
+    if probed and probed.culprit:
+        failure.cause, failure.culprit = probed.cause, structs.replace(probed.culprit)
+        culprit = f"{probed.culprit.name} on {probed.culprit.type}"
+        failure.message += f"\nthe kernel calls {culprit}, which fails by itself too:\n{probed.message}"
+        rank = assignment.rank(result)
     if assignment.keeps_evidence(rank):
         invocation = checker.runner.invocation(example.observation.case)
         failure.case = with_case(assignment.blank_case(), example.observation, invocation)
+        failure.case.probe = probed.case.probe if probed and probed.case else None
         failure.fault_at = fault_at(example.observation, example.kind)
         if example.shrunk and larger:
             failure.pattern = error_pattern(checker, example, larger, assignment.blank_case())

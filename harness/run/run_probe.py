@@ -14,6 +14,7 @@ from clconform.harness.judge.judgement import DEATHS
 from clconform.harness.plan.settings import Settings
 from clconform.harness.probes import wording
 from clconform.harness.probes.claims import claims_of
+from clconform.harness.probes.expressions import ExpressionProbe
 from clconform.harness.probes.findings import ProbeFinding, build_failure, only_flushes
 from clconform.harness.probes.judging import Outcome
 from clconform.harness.probes.probe import Probe, Setting
@@ -58,6 +59,13 @@ class Prober:
             _attach(result, *build_failure(probe, Fault(result.status), str(error), self._is_among_first))
         return result
 
+    def remembered_failure(self, probe: Probe) -> Failure | None:
+        """With its reproducer. One broken built-in may be asked about for hundreds of image tests."""
+        known = self.session.kept(_no_failures_yet)
+        if probe.id not in known or (known[probe.id] is None and isinstance(probe, ExpressionProbe)):
+            known[probe.id] = self.run(probe, always_reproduce=True).failure
+        return known[probe.id]
+
     def _run(self, probe: Probe, runner: ProbeRunner, result: Result, always_reproduce: bool) -> None:
         setting = self.setting(runner)
         outcomes = list(runner.run_all(probe.cases(setting)))
@@ -90,6 +98,10 @@ class Prober:
             return False  # it will be listed under that failure
         self.seen[key, needs] += 1
         return self.seen[key, needs] <= (1 if culprit.way in ("death", "denormals") else _REPRODUCERS_PER_CAUSE)
+
+
+def _no_failures_yet(session: DeviceSession) -> dict[str, Failure | None]:
+    return {}
 
 
 def _attach(result: Result, failure: Failure, saved: SavedProbe | None) -> None:

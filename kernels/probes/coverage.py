@@ -1,14 +1,12 @@
 """Which types a probe needs of the device, and which of a built-in's types the quick profile has."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import cycle, islice
 
-_EXTENSIONS = {"double": "cl_khr_fp64", "half": "cl_khr_fp16"}
+from clconform.reference.builtins.c_types import EXTENSIONS, extensions_for
 
-
-def extensions_for(elements: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted({_EXTENSIONS[each] for each in elements if each in _EXTENSIONS}))
+__all__ = ["extensions_for", "quick_types"]
 
 
 def quick_types(name: str, types: Sequence[tuple[str, int]], thorough: bool = True) -> set[tuple[str, int]]:
@@ -17,7 +15,7 @@ def quick_types(name: str, types: Sequence[tuple[str, int]], thorough: bool = Tr
     elements = list(dict.fromkeys(element for element, _ in types))
     widths = list(dict.fromkeys(width for _, width in types if width > 1 or not thorough))
     turns = islice(cycle(widths), zlib.crc32(name.encode()) % 60, None)
-    usual = [each for each in elements if each not in _EXTENSIONS]
+    usual = [each for each in elements if each not in EXTENSIONS]
     order = [
         *islice(cycle(usual), max(len(usual), len(widths) if thorough else 0)),
         *(e for e in elements if e not in usual),

@@ -1,6 +1,5 @@
 """A probe for each overload of each function and operator in the table of built-ins."""
 
-import re
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
@@ -40,20 +39,12 @@ class FunctionProbe(Probe):
     def __init__(self, row: Function, overload: Overload, in_quick: bool = True) -> None:
         super().__init__(row, str(CType(overload.element, overload.width)), overload.form, in_quick)
         self.row, self.overload = row, overload
-        self.options, self.by_lane = (row.build_option,) if row.build_option else (), True
+        self.options, self.by_lane = (row.build_option,) if row.build_option else (), not row.across_lanes
 
     def lacking(self, found: Found) -> str:
         if self.row.build_option and not found.correctly_rounded_divide:
             return "the device does not claim correctly rounded division"
         return ""
-
-    def call(self, arguments: Sequence[str], pointer: str = "") -> str:
-        """The expression, with these in place of its operands."""
-        element, width, _ = self.overload
-        names = [each.name for each in self.row.operands(self.overload)[0]]
-        plain = f"{self.row.name}({', '.join([*names, *filter(None, [pointer])])})"
-        expression = (self.row.expression or plain).format(T=CType(element, width), n="" if width == 1 else width)
-        return _with_names(expression, dict(zip(names, arguments, strict=True)))
 
     def kernel(self) -> ProbeKernel:
         return self._kernel
@@ -65,13 +56,14 @@ class FunctionProbe(Probe):
         parameters += [f"global {each.type} *{each.name}" for each in results]
         given = [f"{each.name}[i]" for each in arguments]
         if len(results) == 1:
-            lines = [f"r[i] = {self.call(given)};"]
+            lines = [f"r[i] = {self.row.call(self.overload, given)};"]
         else:
             name, type = results[1]
             stored = {"": "stored", "global": f"{name}[i]", "local": f"room[i % {GROUP_SIZE}]"}[self.form]
             parameters += [f"local {type} *room"] if self.form == "local" else []
             lines = [f"{type} stored;"] if not self.form else []
-            lines += [f"r[i] = {self.call(given, f'&{stored}')};", f"{name}[i] = {self.row.stored_as.format(stored)};"]
+            lines.append(f"r[i] = {self.row.call(self.overload, given, f'&{stored}')};")
+            lines.append(f"{name}[i] = {self.row.stored_as.format(stored)};")
         extensions = extensions_for(each.type.element for each in (*arguments, *results))
         return ProbeKernel(tuple(parameters), tuple(lines), extensions, self.options)
 
@@ -143,10 +135,6 @@ class FunctionProbe(Probe):
         return self.case_of(
             [np.repeat(each[None, [wrong.lane % len(each)]], len(each), 1) for each in rows], setting.claims
         )
-
-
-def _with_names(expression: str, names: dict[str, str]) -> str:
-    return re.sub(r"(?<![\w.])\w+", lambda match: names.get(match[0], match[0]), expression)
 
 
 def _probes(row: Function) -> Iterator[FunctionProbe]:

@@ -1,5 +1,6 @@
 """The scalar and vector types of OpenCL C."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ INTEGERS = ("char", "uchar", "short", "ushort", "int", "uint", "long", "ulong")
 FLOATS = ("float", "double", "half")
 ELEMENTS = (*INTEGERS, *FLOATS)
 WIDTHS = (1, 2, 3, 4, 8, 16)
+EXTENSIONS = {"double": "cl_khr_fp64", "half": "cl_khr_fp16"}  # that these types need
 _NAMES = {dtype: name for name, dtype in C_TYPES.items()}
 
 
@@ -29,6 +31,10 @@ class CType(NamedTuple):
     def room(self) -> int:
         """How many elements it takes in memory."""
         return 4 if self.lanes == 3 else self.lanes
+
+
+def extensions_for(elements: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted({EXTENSIONS[each] for each in elements if each in EXTENSIONS}))
 
 
 def element_of(dtype: DType) -> str:

@@ -47,13 +47,13 @@ def _conversion(element: str, saturates: bool, mode: str) -> Function:
     suffix = "_sat" * saturates + (mode and f"_{mode}")
     to_float = element in FLOATS
     direction = ROUNDING_IN_WORDS[mode or ("rte" if to_float else "rtz")]
-    beyond = "it saturates" if saturates else "an integer keeps its low bits"
+    beyond = "saturates" if saturates else "keeps the low bits of an integer"
     return Function(
         name=f"convert_{element}{suffix}",
         family="cl_conversions",
         section="Explicit Conversions",
-        rule=f"it rounds {direction}" + ("" if to_float else f", and {beyond}"),
-        kin="convert",
+        rule=f"it rounds {direction}" + ("" if to_float else f" and {beyond}"),
+        kin=f"convert_{mode}",
         elements=ELEMENTS,
         signature=f"T x -> {element} r",
         expression=f"convert_{element}{{n}}{suffix}(x)",

@@ -248,7 +248,7 @@ def _sincos(call: Call, x: Array) -> tuple[Answer, Answer]:
     return bounded("sincos", CURVES["sin"])(call, x), bounded("sincos", CURVES["cos"])(call, x)
 
 
-_EDGE_CASES = "the result at this edge is prescribed"
+_EDGE_CASES = "the specification prescribes this result"
 _REDUCED = {
     name: curve for name, curve in CURVES.items() if re.fullmatch(r"sin|cos|tan|(exp|log)\d*|powr|r?sqrt", name)
 }

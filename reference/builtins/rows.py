@@ -98,6 +98,14 @@ class Function(Builtin):
         """The arguments, and the results."""
         return _read(self.forms.get(overload.form, self.signature), overload.element, overload.width)
 
+    def call(self, overload: Overload, arguments: Sequence[str], pointer: str = "") -> str:
+        """Its expression in OpenCL C, with these in place of its operands."""
+        given = dict(zip((each.name for each in self.operands(overload)[0]), arguments, strict=True))
+        plain = f"{self.name}({', '.join([*given, *filter(None, [pointer])])})"
+        lanes = "" if overload.width == 1 else overload.width
+        expression = (self.expression or plain).format(T=CType(*overload[:2]), n=lanes)
+        return re.sub(r"(?<![\w.])\w+", lambda match: given.get(match[0], match[0]), expression)
+
     def by_lane(self, overload: Overload) -> bool:
         """Whether every lane is a call of its own."""
         return not self.across_lanes and overload.form not in self.forms
