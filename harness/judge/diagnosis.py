@@ -1,10 +1,12 @@
-"""Guesses at the cause of wrong values, so that one fault reads as one finding."""
+"""Tries explanations of wrong values on those values, so that one fault reads as one finding."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from clconform.reference.accuracy.accepted import limits
+from clconform.reference.accuracy.accepted import Accepted, limits, saturate
+from clconform.reference.accuracy.interval import Interval
 from clconform.reference.allowances.allowance import Claim
 from clconform.reference.depths import Array
 from clconform.reference.footprints import ELEMENT
@@ -19,13 +21,7 @@ _SYMPTOMS = (
     "overflow before saturation",
 )
 _MOSTLY = 0.9
-
-
-def _denormal(values: Array) -> Array | bool:
-    if values.dtype.kind != "f":
-        return False
-    found: Array = (values != 0) & (np.abs(values) < np.finfo(values.dtype).smallest_normal)
-    return found
+_WRAPPING_TYPES = (np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32)
 
 
 def _feeding(claim: Claim) -> list[Array]:
@@ -43,37 +39,66 @@ def _feeding(claim: Claim) -> list[Array]:
     ]
 
 
+def _anywhere(claim: Claim, wrong: Array, test: Callable[[Array], Array | bool]) -> Array | bool:
+    """Of the wrong elements, those whose result or an operand passes the test."""
+    found: Array | bool = test(claim.accepted.best[wrong])
+    for operand in _feeding(claim):
+        marks: Array = np.atleast_1d(test(operand))
+        if claim.operation.footprint != ELEMENT:  # every channel of a pixel feeds each result
+            marks = np.atleast_1d(marks.any(axis=-1, keepdims=True))
+        found = found | np.broadcast_to(marks, wrong.shape)[wrong]
+    return found
+
+
+def _flushing_explains(claim: Claim, wrong: Array) -> Array | bool:
+    """Where the model accepts the result, once it is told that the device flushes denormals."""
+    traits = replace(claim.maths.traits, denormals=False, double_denormals=False)
+    has_floats = any(pixel.is_float for pixel in (*claim.signature.sources, *claim.signature.destinations))
+    if not (claim.operation.model and has_floats):
+        return False
+    explained: Array = claim.accepted_with(replace(claim.maths, traits=traits, carried={}))[wrong]
+    return explained
+
+
+def _unrounded(claim: Claim, wrong: Array) -> Array:
+    """The model's results for the wrong elements, before they are rounded and saturated."""
+    names = {param.name for param in claim.operation.params}
+    if claim.operation.model is None:
+        return claim.accepted.best[wrong].astype(np.float64)
+    params = {name: value for name, value in claim.params.items() if name in names}
+    answers = claim.operation.model(replace(claim.maths, carried={}), *claim.sources, **params)
+    answer = answers[claim.output] if isinstance(answers, tuple) else answers
+    values = answer.ideal if isinstance(answer, Interval) else answer.best if isinstance(answer, Accepted) else answer
+    rows = values[claim.rows] if values.ndim == wrong.ndim and len(values) > 1 else values
+    return np.broadcast_to(rows, wrong.shape)[wrong].astype(np.float64)
+
+
+def _overflow_explains(unrounded: Array, actual: Array) -> Array:
+    """Where the result is what remains if a value that should saturate first wraps round in some integer type."""
+    low, high = limits(actual.dtype)
+    whole = np.rint(np.clip(np.nan_to_num(unrounded), -(2.0**62), 2.0**62)).astype(np.int64)
+    wrapped = [saturate(whole.astype(each), actual.dtype) for each in _WRAPPING_TYPES]
+    found: Array = ((whole < low) | (whole > high)) & np.equal(wrapped, actual).any(axis=0)
+    return found
+
+
 def symptoms(claim: Claim, wrong: Array) -> dict[str, int]:
-    """How many of the wrong elements show each symptom."""
+    """How many of the wrong elements bear out each symptom."""
     ideal = claim.accepted.best[wrong]
     actual = claim.actual.view(ideal.dtype)[wrong]
-
-    def anywhere(test: Callable[[Array], Array | bool]) -> Array | bool:
-        """Where the result or an operand passes the test."""
-        found: Array | bool = test(ideal)
-        for operand in _feeding(claim):
-            marks: Array = np.atleast_1d(test(operand))
-            if claim.operation.footprint != ELEMENT:  # every channel of a pixel feeds each result
-                marks = np.atleast_1d(marks.any(axis=-1, keepdims=True))
-            found = found | np.broadcast_to(marks, wrong.shape)[wrong]
-        return found
-
-    tiny, special = anywhere(_denormal), anywhere(lambda values: ~np.isfinite(values))
     exact, got = ideal.astype(np.float64), actual.astype(np.float64)
-    is_float = ideal.dtype.kind == "f"
-    if is_float:
-        # A flushed step inside a formula shows in results that are not quite denormal themselves.
-        tiny = tiny | ((exact != 0) & (np.abs(exact) < np.sqrt(np.finfo(ideal.dtype).smallest_normal)))
-    flushable = claim.maths.traits.denormals or claim.maths.work == np.float64
-    computes = claim.operation.computes
-    near = np.abs(exact) * 1e-3 if is_float else 1 + np.abs(exact) * 1e-6
-    shown = (
-        tiny & flushable,
-        (exact == 0) & (got == 0),
-        special,
-        computes & (np.abs(got - exact) <= near),
-        computes & np.isin(exact, limits(ideal.dtype)),
-    )
+    near: Array | bool = False
+    overflowed: Array | bool = False
+    with np.errstate(all="ignore"):
+        if claim.operation.computes and ideal.dtype.kind == "f":
+            near = np.abs(got - exact) <= np.abs(exact) * 1e-3
+        elif claim.operation.computes and not claim.accepted.raw:
+            # An integer may be rounded the wrong way, or be too long for a float. An exact one cannot just be 1 out.
+            unrounded = _unrounded(claim, wrong)
+            near = np.abs(got - unrounded) < np.maximum(1, np.abs(unrounded) * 1e-6)
+            overflowed = _overflow_explains(unrounded, actual)
+    special = _anywhere(claim, wrong, lambda values: ~np.isfinite(values))
+    shown = _flushing_explains(claim, wrong), (exact == 0) & (got == 0), special, near, overflowed
     return {name: int(np.count_nonzero(found)) for name, found in zip(_SYMPTOMS, shown, strict=True)}
 
 

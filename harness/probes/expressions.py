@@ -57,7 +57,7 @@ def verdicts_on(calls: Sequence[TracedCall], claims: Claims) -> Verdicts:
         by_function[call.function].append(call)
     for same in by_function.values():
         answer = _answer(same, claims)
-        right = answer.accepted.contains(np.stack([call.result for call in same])).all(axis=1)
+        right = np.asarray(answer.accepted.contains(np.stack([call.result for call in same])).all(axis=1))
         for call, is_defined, is_right in zip(same, _is_defined(same, claims), right, strict=True):
             if is_defined:
                 found.defined.add(id(call))

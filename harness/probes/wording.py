@@ -15,8 +15,11 @@ _DEATHS = {Fault.CRASH: "it crashes", Fault.TIMEOUT: "it does not finish", Fault
 
 
 def _number(value: np.generic) -> str:
-    """The fewest digits that tell it from its neighbours."""
-    return repr(float(str(value))).removesuffix(".0") if value.dtype.kind == "f" else str(value)
+    """A whole number in full, and any other with the fewest digits that tell it from its neighbours."""
+    if value.dtype.kind != "f":
+        return str(value)
+    number = float(value.item())
+    return repr(number if number.is_integer() and abs(number) < 1e16 else float(str(value))).removesuffix(".0")
 
 
 def _lanes(values: Array) -> str:
@@ -54,9 +57,19 @@ def _size(error: float) -> str:
     return f"{error:.3g}" if error < 100 or error >= 1e9 else f"{error:,.0f}"
 
 
+def _rule(probe: Probe, outcome: Outcome) -> str:
+    """The bound in ULP, unless the wrong element has one right value."""
+    place, tolerance = outcome.shown, outcome.tolerance
+    if place and tolerance and tolerance.in_ulps and tolerance.allowed:
+        accepted = accepted_at(outcome.case.buffers[place.buffer], place)
+        if accepted.lo < accepted.hi:
+            return f"the error is at most {tolerance.allowed:g} ULP"
+    return (outcome.aspect or probe.builtin).rule
+
+
 def symptom(probe: Probe, outcome: Outcome) -> str:
     """The end of a finding's title."""
-    kind, place, rule = outcome.kind, outcome.shown, (outcome.aspect or probe.builtin).rule
+    kind, place, rule = outcome.kind, outcome.shown, _rule(probe, outcome)
     if kind in _DEATHS:
         return _DEATHS[kind]
     if place is None or kind is not Fault.WRONG_VALUE:
@@ -76,10 +89,7 @@ def symptom(probe: Probe, outcome: Outcome) -> str:
 def details(probe: Probe, outcome: Outcome) -> list[str]:
     """The rule, and the values that break it."""
     builtin, place = outcome.aspect or probe.builtin, outcome.shown
-    lines = [f'rule: {builtin.rule} (OpenCL C specification, "{builtin.section}")']
-    if tolerance := outcome.worst and outcome.tolerance:
-        allowed = f"{tolerance.allowed:g} ULP" if tolerance.in_ulps else "an absolute error"
-        lines[0] = f'rule: {allowed} at most (OpenCL C specification, "{builtin.section}")'
+    lines = [f'rule: {_rule(probe, outcome)} (OpenCL C specification, "{builtin.section}")']
     lines += filter(None, [outcome.case.about, *(text.strip() for text in outcome.faults.values())])
     if place is None:
         return lines

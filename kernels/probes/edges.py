@@ -37,10 +37,14 @@ def _float_edges(dtype: DType, own: Sequence[float]) -> Array:
         top, gap, tiny = float(narrow.max), 2.0 ** (narrow.maxexp - narrow.nmant - 2), float(narrow.smallest_subnormal)
         borders += [top, top + gap, float(narrow.smallest_normal), float(narrow.smallest_normal) - tiny / 2]
         borders += [tiny, tiny / 2, tiny * 1.5]
-    rest = [*borders, *np.arange(0.5, 40, 0.5), *np.ldexp(1.0, np.arange(info.minexp - info.nmant, info.maxexp, 1))]
-    parts = np.array(first), np.array(own), _both_signs(np.array(second))
+    powers = np.ldexp(1.0, np.arange(info.minexp - info.nmant, info.maxexp))
+    rest = [*borders, *np.arange(0.5, 40, 0.5), *powers[(powers > 2.0**-160) & (powers < 2.0**160)]]
     around = _with_neighbours(np.concatenate([own, _both_signs(np.array(rest))]).astype(dtype))
-    return np.concatenate([*(each.astype(dtype) for each in parts), around])
+    # As exponents, these whole numbers reach every power of two.
+    last = _both_signs(np.concatenate([powers, np.arange(40, info.nmant - info.minexp + 3)]))
+    return np.concatenate(
+        [np.array(each).astype(dtype) for each in (first, own, _both_signs(np.array(second)), around, last)]
+    )
 
 
 def _integer_edges(dtype: DType, own: Sequence[float]) -> Array:

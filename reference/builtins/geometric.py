@@ -79,23 +79,29 @@ def _are_finite(call: Call, *operands: Array) -> Array:
     return finite
 
 
+def _absolute(steps: str) -> str:
+    return f"the error is at most ({steps}) * epsilon * the square of the largest lane"
+
+
 def _distance(x: Array, y: Array) -> Array:
     return _length(x - y)
 
 
 _TO_SCALAR, _TWO_TO_SCALAR = "T x -> T1 r", "T x, T y -> T1 r"
 _NO_OVERFLOW = "no step may overflow or underflow"
-_fast = partial(_row, elements=("float",), defined=_products_are_normal, always_flushes=True, rule="it has a bound")
+_fast = partial(
+    _row, elements=("float",), defined=_products_are_normal, always_flushes=True, rule="it is as good as with half_sqrt"
+)
 
 ROWS = [
-    _row(name="dot", signature=_TWO_TO_SCALAR, model=_dot, defined=_products_are_normal, rule="it is the dot product"),
+    _row(name="dot", signature=_TWO_TO_SCALAR, model=_dot, defined=_products_are_normal, rule=_absolute("2n - 1")),
     _row(
         name="cross",
         widths=(3, 4),
         signature=TWO,
         model=_cross,
         defined=_products_are_normal,
-        rule="it is the cross product",
+        rule=_absolute("3"),
     ),
     _row(
         name="length",

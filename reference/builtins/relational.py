@@ -12,7 +12,7 @@ from clconform.reference.builtins.maths import THREE
 from clconform.reference.builtins.rows import Call, Function
 from clconform.reference.depths import Array
 
-TRUE_AS = "true is 1 in a scalar and -1 in a vector"
+TRUE_AS = "where it holds it is 1 in a scalar and -1 in a vector, and else 0"
 _row = partial(Function, family="cl_relational", section="Relational Functions", elements=FLOATS)
 
 

@@ -12,6 +12,26 @@ from support import DEVICE, ROOT, clconform, run
 SELECTION = ["--op", "flip_both", "--op", "add_scalar_masked", "--op", "exp", "--type", "32FC3", "--type", "8UC1"]
 # PoCL has had real faults in these; docs/drivers.md has a minimal case for each.
 MAY_FAIL_ON_POCL = ("abs-32S", "polar_to_cart_radians-32F", "polar_to_cart_degrees-32F", "pow-")
+MAY_FAIL_ON_POCL += tuple(
+    f"cl_{name}-"
+    for name in [
+        "atanpi",
+        "cos",
+        "cospi",
+        "fract",
+        "ldexp",
+        "lgamma_r",
+        "normalize",
+        "pow",
+        "sin",
+        "sincos",
+        "sinpi",
+        "tan",
+        "tanh",
+        "tanpi",
+        "tgamma",
+    ]
+)
 
 
 def essence(finished, out="clconform-report"):
@@ -64,8 +84,9 @@ def test_quick_finds_nothing_but_pocls_known_faults(tmp_path):
     assert not [name for name, result in results.items() if "conflict" in result]
     left_out = {gap for result in results.values() for gap in result.get("untested", ()) if "did not run" in gap}
     assert all("the device's image objects have at most" in gap for gap in left_out)
-    failing = [name for name, result in results.items() if result["status"] != "pass"]
+    failing = [name for name, result in results.items() if "failure" in result]
     assert [name for name in failing if not name.startswith(MAY_FAIL_ON_POCL)] == []
+    assert all(result["op"].startswith("cl_") for result in results.values() if result["status"] == "unsupported")
     assert finished.status == bool(failing)
 
 

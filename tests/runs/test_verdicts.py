@@ -58,6 +58,8 @@ def test_a_weaker_run_is_marked_so_that_it_cannot_qualify(tmp_path, weaker, full
     selection = ("--op", "bitwise_not", "--type", "8UC1", "--device", DEVICE)
     [report] = clconform("run", "--profile", "qualify", *selection, *weaker, cwd=tmp_path).reports()
     report["run"] |= {"ops": [], "types": []}
+    assert verdict(msgspec.convert(report, Report)).word == "passed", "no built-in was probed"
+    report["results"].append(report["results"][0] | {"id": "cl_abs-int", "op": "cl_abs"})
     assert verdict(msgspec.convert(report, Report)).word == ("qualified" if full else "passed")
 
 
