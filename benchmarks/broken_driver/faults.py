@@ -149,4 +149,17 @@ FAULTS = [
     wrong("erfc", ACCURACY, "x > 5 ? 0 : r", "double"),
     wrong("degrees", ACCURACY, "x * 57.2957f", "float"),
     wrong("half_log2", ACCURACY, "x > 2 ? r * 1.002f : r"),
+    replaced(
+        "vload", MEMORY, "vload8(i, p)", "REAL(i, (p) - (sizeof *(p) == 2 && (size_t)((p) + 8 * (i)) % 32 == 30))"
+    ),
+    replaced("vstore_half_rtp", MEMORY, "vstore_half4_rtp(x, i, p)", "vstore_half4_rte(x, i, p)"),
+    replaced("atomic_dec", MEMORY, "atomic_dec(p)", "({ __auto_type old_ = REAL(p); old_ == 0 ? old_ - 1 : old_; })"),
+    replaced("atomic_inc", MEMORY, "atomic_inc(p)", "({ __auto_type p_ = (p); *p_ == 1000 ? *p_ : REAL(p_); })"),
+    replaced(
+        "async_work_group_strided_copy",
+        MEMORY,
+        "async_work_group_strided_copy(a, b, n, stride, e)",
+        "REAL(a, b, (n) - 1, stride, e)",
+    ),
+    replaced("write_imageui", MEMORY, "write_imageui(image, at, x)", "REAL(image, at, (x) & 0x7fffffff)"),
 ]

@@ -41,12 +41,12 @@ class BuiltProgram:
     def __init__(self, process: OpenCLProcess, program: Program) -> None:
         self.process, self.source = process, source_for(program, process.found.record)
         self.kernels = process.build(self.source).kernels
-        self._entry = program.entry
+        self.named = program.entry  # if the program names its kernel
 
     @property
     def entry(self) -> str:
-        if self._entry or len(self.kernels) == 1:
-            return self._entry or next(iter(self.kernels))
+        if self.named or len(self.kernels) == 1:
+            return self.named or next(iter(self.kernels))
         if not self.kernels:
             raise CannotRun("the program has no kernel. Does it need a -D option?")
         raise CannotRun(f"the program has several kernels. Choose one with --entry: {', '.join(sorted(self.kernels))}")

@@ -25,6 +25,8 @@ class ProbeKernel(NamedTuple):
     options: tuple[str, ...] = ()  # as the probe has them
     # Whether it can be a function that a shared kernel calls. One with a barrier, an image or a value cannot.
     shares_entry: bool = True
+    # A driver may turn a scalar call into a vector one across work items, but only if the whole batch is inlined.
+    inlined: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,8 +99,9 @@ class Place(NamedTuple):
 
 
 class Probe(ABC):
-    # Planning needs these two for thousands of probes, so they are known without making the kernel.
+    # Planning needs these three for thousands of probes, so they are known without making the kernel.
     shares_entry = True
+    inlined = False
     options: tuple[str, ...] = ()
     by_lane = False  # each lane of a result has operands of its own, which a title can show
 
@@ -114,6 +117,11 @@ class Probe(ABC):
 
     def lacking(self, found: Found) -> str:
         """Why the device cannot run it, beyond the extensions and the types that its kernel names."""
+        return ""
+
+    def stand_in(self, found: Found) -> str:
+        """Text that, put before a program, has it do without the built-in on this type. Functions need none, since
+        their calls can be traced."""
         return ""
 
     def without_neighbours(self, case: ProbeCase, wrong: Place, setting: Setting) -> ProbeCase | None:

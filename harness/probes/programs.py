@@ -27,8 +27,8 @@ def _entry(name: str, parameters: Sequence[str], lines: Sequence[str]) -> list[s
     return [f"kernel void {name}({', '.join(parameters)}) {{", *(f"    {line}" for line in body), "}"]
 
 
-def _function(name: str, kernel: ProbeKernel) -> list[str]:
-    head = f"__attribute__((noinline)) void {name}({', '.join(kernel.parameters)}, size_t i) {{"
+def _function(name: str, kernel: ProbeKernel, inlined: bool = False) -> list[str]:
+    head = f"__attribute__(({'always_inline' if inlined else 'noinline'})) void {name}({', '.join(kernel.parameters)}, size_t i) {{"
     return [head, *(f"    {line}" for line in kernel.lines), "}"]
 
 
@@ -99,8 +99,8 @@ def batch(given: Sequence[ProbeKernel]) -> ProbeProgram:
         return ProbeProgram(Source("\n".join(lines), kernels[0].options), kernels)
     calls, most = [], Counter[str]()
     for slot, kernel in enumerate(kernels):
-        # Inlining them all into the entry would make compiling several times slower.
-        lines += _function(f"body{slot}", kernel)
+        # Inlining vectors into the entry would make compiling several times slower.
+        lines += _function(f"body{slot}", kernel, kernel.inlined)
         casts = (parameter.removesuffix(_name(parameter)) for parameter in kernel.parameters)
         pointers = [f"({cast}){space}{number}" for cast, (space, number) in zip(casts, _places(kernel), strict=True)]
         calls.append(f"case {slot}: body{slot}({', '.join(pointers)}, i); break;")

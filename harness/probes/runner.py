@@ -11,6 +11,7 @@ from clconform.harness.bindings.subject import Unsupported
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.invocation import Invocation, Source
 from clconform.harness.devices.protocol import Refusal
+from clconform.harness.devices.quirks import largest_batch
 from clconform.harness.probes import programs
 from clconform.harness.probes.claims import why_unsupported
 from clconform.harness.probes.judging import Outcome, judge
@@ -86,9 +87,14 @@ def runner_for(session: DeviceSession, probe: Probe, batch: Sequence[Probe], tim
     if reason := why_unsupported(probe, session.found):
         raise Unsupported(reason)
     kernel = probe.kernel()
-    if batch and (
-        slot := session.kept(BatchBuilder[Probe, ProbeProgram]).slot_of(
-            probe, batch, lambda device, each: not why_unsupported(each, session.found), _build_batch
+    # A compiler that cannot take large batches builds probes fastest one by one.
+    if (
+        batch
+        and not largest_batch(session.device)
+        and (
+            slot := session.kept(BatchBuilder[Probe, ProbeProgram]).slot_of(
+                probe, batch, lambda device, each: not why_unsupported(each, session.found), _build_batch
+            )
         )
     ):
         return ProbeRunner(session, kernel, slot.program, timeout, slot.build)

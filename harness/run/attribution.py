@@ -1,11 +1,13 @@
-"""Finds the built-in that makes one of our own image kernels fail, by watching the kernel call it."""
+"""Finds the built-in that makes one of our own image kernels fail."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from clconform.harness.bindings.binding import Binding
-from clconform.harness.bindings.kernel_runner import BuiltProgram
+from clconform.harness.bindings.kernel_runner import BuiltProgram, KernelRunner
+from clconform.harness.bindings.launch import Program
 from clconform.harness.cases.case import Case
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
@@ -21,27 +23,59 @@ from clconform.harness.run.checker import Checker
 from clconform.harness.run.counterexample import Counterexample, shrunk
 from clconform.harness.run.run_probe import Prober
 from clconform.reference.builtins.c_types import INTEGERS
-from clconform.reports.formats.records import Failure
+from clconform.reference.builtins.table import FUNCTIONS
+from clconform.reports.formats.records import PROBE_PREFIX, Failure
 
 _LARGEST_TRACED = 2**16  # bytes in a case; the calls of a larger one would overflow a driver's buffer for printf
 _MOST_CHAINS = 64
+_REPEATS = 8  # a race does not show every time
 
 
 def broken_builtin(assignment: Assignment, checker: Checker, example: Counterexample) -> Failure | None:
     """The failure of the probe that explains the example, if there is one."""
-    if example.kind in DEATHS or not example.steady:
-        return None
+    prober = Prober(assignment.session, assignment.settings, assignment.seen)
+    can_trace = example.steady and example.kind not in DEATHS
+    traced = _by_tracing(assignment, prober, checker, example) if can_trace else None
+    return traced or _by_standing_in(assignment, prober, checker, example)
+
+
+def _by_tracing(assignment: Assignment, prober: Prober, checker: Checker, example: Counterexample) -> Failure | None:
     example = example if example.shrunk else shrunk(checker, example)
     if example.recipe.size > _LARGEST_TRACED:
         return None
-    prober = Prober(assignment.session, assignment.settings, assignment.seen)
     calls = _traced_calls(assignment, example.observation.case)
     verdicts = verdicts_on(calls, claims_of(assignment.session.found))
     for probe in _suspects(single_calls(calls, verdicts)):
         if failure := prober.remembered_failure(probe):
             return failure
     chains = chains_of(calls, verdicts)[:_MOST_CHAINS]
-    return next(filter(None, (prober.run(probe, chains, always_reproduce=True).failure for probe in chains)), None)
+    return next(filter(None, (prober.aside(probe, chains).failure for probe in chains)), None)
+
+
+def _by_standing_in(
+    assignment: Assignment, prober: Prober, checker: Checker, example: Counterexample
+) -> Failure | None:
+    """A built-in is the cause if its probe fails, and the kernel passes once it does without that built-in."""
+    runner, found = checker.runner, assignment.session.found
+    assert isinstance(runner, KernelRunner)
+    source = runner.program.source
+    names = set(re.findall(r"\b([a-z_]+?)\d*(_rt[ezpn])?\b", source.text))
+    sets = [probe_sets().get(PROBE_PREFIX + "".join(name)) for name in sorted(names)]
+    tried: set[str] = set()
+    for each in (each for each in sets if each and each.builtin.name not in FUNCTIONS):
+        probes = [probe for probe in each.make() if probe.stand_in(found)]
+        for probe in prober.failing_among(probes):
+            if (stand_in := probe.stand_in(found)) in tried:
+                continue
+            tried.add(stand_in)
+            with suppress(BuildFailed, Died):
+                program = BuiltProgram(
+                    runner.process, Program(stand_in + source.text, source.options, runner.program.named)
+                )
+                without = replace(checker, runner=replace(runner, program=program))
+                if not any(without.observe(example.observation.case).judgement.faults for _ in range(_REPEATS)):
+                    return prober.remembered_failure(probe)
+    return None
 
 
 def _suspects(wrong_calls: Sequence[ExpressionProbe]) -> Iterator[Probe]:

@@ -3,7 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from clconform.harness.bindings.session import DeviceSession
@@ -42,13 +42,13 @@ class Prober:
         dense = self.settings.profile == "qualify" and not few
         return Setting(claims_of(self.session.found), self.settings.seed, few, dense, runner.largest_group)
 
-    def run(self, probe: Probe, batch: Sequence[Probe] = (), always_reproduce: bool = False) -> Result:
+    def run(self, probe: Probe, batch: Sequence[Probe] = ()) -> Result:
         builtin = probe.builtin
         result = Result(
             id=probe.id, status="pass", cases=0, op=builtin.op, family=builtin.family, type=probe.type, worst_error=0
         )
         try:
-            self._run(probe, runner_for(self.session, probe, batch, self.settings.timeout), result, always_reproduce)
+            self._run(probe, runner_for(self.session, probe, batch, self.settings.timeout), result)
         except Unsupported as reason:
             result.status, result.reason, result.cases = "unsupported", str(reason), 0
         except (BuildFailed, Died) as error:
@@ -59,14 +59,26 @@ class Prober:
             _attach(result, *build_failure(probe, Fault(result.status), str(error), self._is_among_first))
         return result
 
+    def aside(self, probe: Probe, batch: Sequence[Probe] = ()) -> Result:
+        """For a probe that is not one of the run's tests. It gets a reproducer, and uses up none of theirs."""
+        return replace(self, seen=Counter()).run(probe, batch)
+
     def remembered_failure(self, probe: Probe) -> Failure | None:
         """With its reproducer. One broken built-in may be asked about for hundreds of image tests."""
         known = self.session.kept(_no_failures_yet)
         if probe.id not in known or (known[probe.id] is None and isinstance(probe, ExpressionProbe)):
-            known[probe.id] = self.run(probe, always_reproduce=True).failure
+            known[probe.id] = self.aside(probe).failure
         return known[probe.id]
 
-    def _run(self, probe: Probe, runner: ProbeRunner, result: Result, always_reproduce: bool) -> None:
+    def failing_among(self, probes: Sequence[Probe]) -> list[Probe]:
+        """Each runs once in a session. They may differ in all but their built-in."""
+        known = self.session.kept(_no_verdicts_yet)
+        for shares_entry in (True, False):
+            batch = [probe for probe in probes if probe.id not in known and probe.shares_entry == shares_entry]
+            known |= {probe.id: bool(self.aside(probe, batch).failure) for probe in batch}
+        return [probe for probe in probes if known[probe.id]]
+
+    def _run(self, probe: Probe, runner: ProbeRunner, result: Result) -> None:
         setting = self.setting(runner)
         outcomes = list(runner.run_all(probe.cases(setting)))
         _count(result, outcomes)
@@ -84,7 +96,7 @@ class Prober:
         result.status = next((each for each in FAILING if each == kinds[0]), "fail") if finding.steady else "flaky"
         result.fixed, result.drawn = (_group([e for e in outcomes if e.case.drawn == drawn]) for drawn in (False, True))
         result.digest = result.fixed.digest + result.drawn.digest
-        with_reproducer = self._is_among_first(finding.culprit) or always_reproduce
+        with_reproducer = self._is_among_first(finding.culprit)
         failure, saved = finding.failure([kind.value for kind in kinds], with_reproducer)
         failure.failed_cases, failure.wrong_elements = len(failing), sum(each.wrong_count for each in failing)
         _attach(result, failure, saved)
@@ -101,6 +113,10 @@ class Prober:
 
 
 def _no_failures_yet(session: DeviceSession) -> dict[str, Failure | None]:
+    return {}
+
+
+def _no_verdicts_yet(session: DeviceSession) -> dict[str, bool]:
     return {}
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
+from clconform.harness.devices.discovery import Found
 from clconform.harness.probes.probe import GROUP_SIZE, Probe, ProbeKernel, ProbeSet
+from clconform.kernels.probes import stand_ins
 from clconform.kernels.probes.contention import ContentionProbe
 from clconform.kernels.probes.functions import FunctionProbe
 from clconform.kernels.probes.spaces import quick_overloads
@@ -15,6 +17,9 @@ _SPACES = ("global", "local")
 
 class AtomicProbe(FunctionProbe):
     row: Atomic
+
+    def stand_in(self, found: Found) -> str:
+        return stand_ins.ATOMICS.get(self.builtin.name, "")
 
     def kernel(self) -> ProbeKernel:
         type, (arguments, results) = self.type, self.row.operands(self.overload)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.protocol import Local, PackedArgument
 from clconform.harness.probes.probe import GROUP_SIZE, Probe, ProbeBuffer, ProbeCase, ProbeKernel, ProbeSet, Setting
+from clconform.kernels.probes import stand_ins
 from clconform.kernels.probes.random_bits import RandomBits
 from clconform.reference.builtins.answers import exactly
 from clconform.reference.builtins.rows import Builtin
@@ -114,6 +116,9 @@ class BarrierProbe(Probe):
     def __init__(self, form: str) -> None:
         super().__init__(BARRIER, "uint", form)
         self.exchange = _EXCHANGES[form]
+
+    def stand_in(self, found: Found) -> str:
+        return stand_ins.BARRIER
 
     def kernel(self) -> ProbeKernel:
         memory = "global uint *shared" if self.exchange.through_global else "local uint *room"

@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.protocol import Local, PackedArgument
 from clconform.harness.probes.probe import GROUP_SIZE, Probe, ProbeBuffer, ProbeCase, ProbeKernel, Setting
+from clconform.kernels.probes import stand_ins
 from clconform.kernels.probes.random_bits import RandomBits
 from clconform.reference.builtins.answers import exactly, same_bits
 from clconform.reference.builtins.atomics import Atomic
@@ -88,6 +90,9 @@ class ContentionProbe(Probe):
         self.step, self.bits = _STEPS.get(row.change, 0), 8 * self.dtype.itemsize
         # A count soon passes the value where a sign changes, or where a carry crosses the middle of a long.
         self.first = {"uint": 2**31, "ulong": 2**32}.get(element, 0) - 100 * self.step
+
+    def stand_in(self, found: Found) -> str:
+        return stand_ins.ATOMICS.get(self.builtin.name, "")
 
     def kernel(self) -> ProbeKernel:
         type, change = self.type, self.row.change

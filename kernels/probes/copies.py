@@ -8,12 +8,12 @@ import numpy as np
 from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.protocol import Local, PackedArgument
 from clconform.harness.probes.probe import GROUP_SIZE, Probe, ProbeBuffer, ProbeCase, ProbeKernel, ProbeSet, Setting
-from clconform.kernels.probes.coverage import extensions_for, quick_types
+from clconform.kernels.probes.coverage import quick_types
 from clconform.kernels.probes.inputs import quiet
 from clconform.kernels.probes.random_bits import RandomBits
 from clconform.kernels.probes.spaces import lacking_local_memory
 from clconform.reference.builtins.answers import same_bits
-from clconform.reference.builtins.c_types import ELEMENTS, WIDTHS, CType
+from clconform.reference.builtins.c_types import ELEMENTS, WIDTHS, CType, extensions_for
 from clconform.reference.builtins.rows import Builtin
 from clconform.reference.builtins.synchronisation import COPY, PREFETCH, STRIDED_COPY, WAIT
 from clconform.reference.depths import Array

@@ -1,12 +1,10 @@
-"""Which types a probe needs of the device, and which of a built-in's types the quick profile has."""
+"""Which of a built-in's types the quick profile has."""
 
 import zlib
 from collections.abc import Sequence
 from itertools import cycle, islice
 
-from clconform.reference.builtins.c_types import EXTENSIONS, extensions_for
-
-__all__ = ["extensions_for", "quick_types"]
+from clconform.reference.builtins.c_types import EXTENSIONS
 
 
 def quick_types(name: str, types: Sequence[tuple[str, int]], thorough: bool = True) -> set[tuple[str, int]]:

@@ -19,10 +19,10 @@ from clconform.harness.probes.probe import (
     Setting,
 )
 from clconform.kernels.probes import inputs
-from clconform.kernels.probes.coverage import extensions_for, quick_types
+from clconform.kernels.probes.coverage import quick_types
 from clconform.kernels.probes.inputs import BLOCK, Domain
 from clconform.reference.builtins.answers import Answer, Claims
-from clconform.reference.builtins.c_types import CType
+from clconform.reference.builtins.c_types import CType, extensions_for
 from clconform.reference.builtins.rows import Call, Function, Overload
 from clconform.reference.builtins.table import FUNCTIONS
 from clconform.reference.depths import Array
@@ -39,6 +39,7 @@ class FunctionProbe(Probe):
     def __init__(self, row: Function, overload: Overload, in_quick: bool = True) -> None:
         super().__init__(row, str(CType(overload.element, overload.width)), overload.form, in_quick)
         self.row, self.overload = row, overload
+        self.inlined = overload.width == 1
         self.options, self.by_lane = (row.build_option,) if row.build_option else (), not row.across_lanes
 
     def lacking(self, found: Found) -> str:
@@ -65,7 +66,7 @@ class FunctionProbe(Probe):
             lines.append(f"r[i] = {self.row.call(self.overload, given, f'&{stored}')};")
             lines.append(f"{name}[i] = {self.row.stored_as.format(stored)};")
         extensions = extensions_for(each.type.element for each in (*arguments, *results))
-        return ProbeKernel(tuple(parameters), tuple(lines), extensions, self.options)
+        return ProbeKernel(tuple(parameters), tuple(lines), extensions, self.options, inlined=self.inlined)
 
     def cases(self, setting: Setting) -> Iterator[ProbeCase]:
         row, (element, width, form) = self.row, self.overload

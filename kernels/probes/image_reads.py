@@ -11,10 +11,9 @@ from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.protocol import PackedArgument, Sampler
 from clconform.harness.probes.probe import Place, ProbeBuffer, ProbeCase, ProbeKernel, ProbeSet, Setting
 from clconform.kernels.probes import image_inputs
-from clconform.kernels.probes.coverage import extensions_for
 from clconform.kernels.probes.image_probe import ImageProbe
 from clconform.reference.builtins.answers import Answer, Claims
-from clconform.reference.builtins.c_types import CType
+from clconform.reference.builtins.c_types import CType, extensions_for
 from clconform.reference.builtins.image_conversions import read_as
 from clconform.reference.builtins.image_formats import Format
 from clconform.reference.builtins.image_sampling import NO_SAMPLER, SAMPLINGS, Sampling, Size, sampled

@@ -8,11 +8,10 @@ import numpy as np
 
 from clconform.harness.probes.probe import GROUP_SIZE, Place, ProbeBuffer, ProbeCase, ProbeKernel, ProbeSet, Setting
 from clconform.kernels.probes import image_inputs
-from clconform.kernels.probes.coverage import extensions_for
 from clconform.kernels.probes.image_probe import ImageProbe
 from clconform.kernels.probes.random_bits import RandomBits
 from clconform.reference.builtins.answers import Claims
-from clconform.reference.builtins.c_types import CType
+from clconform.reference.builtins.c_types import CType, extensions_for
 from clconform.reference.builtins.image_conversions import image_after, written_as
 from clconform.reference.builtins.image_formats import Format
 from clconform.reference.builtins.image_sampling import Size

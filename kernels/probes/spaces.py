@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import cycle
 
 from clconform.harness.devices.discovery import Found
-from clconform.kernels.probes.coverage import extensions_for, quick_types
+from clconform.kernels.probes.coverage import quick_types
+from clconform.reference.builtins.c_types import extensions_for
 
 
 def quick_overloads(name: str, types: Sequence[tuple[str, int]], spaces: Sequence[str]) -> set[tuple[str, int, str]]:

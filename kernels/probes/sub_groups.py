@@ -8,9 +8,9 @@ import numpy as np
 from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.protocol import Local, PackedArgument
 from clconform.harness.probes.probe import Probe, ProbeBuffer, ProbeCase, ProbeKernel, ProbeSet, Setting
-from clconform.kernels.probes.coverage import extensions_for
 from clconform.kernels.probes.random_bits import RandomBits
 from clconform.reference.builtins.answers import exactly
+from clconform.reference.builtins.c_types import extensions_for
 from clconform.reference.builtins.rows import Builtin
 from clconform.reference.builtins.sub_groups import COLLECTIVES, QUERIES, Collective
 from clconform.reference.depths import C_TYPES, Array

@@ -10,13 +10,12 @@ import numpy as np
 from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.protocol import Local
 from clconform.harness.probes.probe import GROUP_SIZE, Probe, ProbeBuffer, ProbeCase, ProbeKernel, ProbeSet, Setting
-from clconform.kernels.probes import inputs
-from clconform.kernels.probes.coverage import extensions_for
+from clconform.kernels.probes import inputs, stand_ins
 from clconform.kernels.probes.inputs import BLOCK, Domain
 from clconform.kernels.probes.random_bits import RandomBits
 from clconform.kernels.probes.spaces import lacking_local_memory, quick_overloads
 from clconform.reference.builtins.answers import Answer, anything_where
-from clconform.reference.builtins.c_types import CType
+from clconform.reference.builtins.c_types import CType, extensions_for
 from clconform.reference.builtins.transfers import ROWS, Transfer
 from clconform.reference.depths import C_TYPES, Array, DType
 
@@ -142,6 +141,10 @@ def _after_a_guard_page(case: ProbeCase, name: str) -> ProbeCase:
 
 
 class LoadProbe(TransferProbe):
+    def stand_in(self, found: Found) -> str:
+        is_tried = self.form == "global" and self.vector.lanes > 1 and self.vector.element != "half"
+        return stand_ins.lane_by_lane(self.row, self.vector, found.record.doubles) if is_tried else ""
+
     def kernel(self) -> ProbeKernel:
         x = f"{'constant' if self.form == 'constant' else 'global const'} {self.in_memory} *x"
         call = f"{self.row.name_at(self.vector.lanes)}({{}})"

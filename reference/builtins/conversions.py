@@ -46,14 +46,14 @@ def _to_float(mode: str, call: Call, x: Array) -> Answer:
 def _conversion(element: str, saturates: bool, mode: str) -> Function:
     suffix = "_sat" * saturates + (mode and f"_{mode}")
     to_float = element in FLOATS
-    direction = ROUNDING_IN_WORDS[mode or ("rte" if to_float else "rtz")]
+    rounding = mode or ("rte" if to_float else "rtz")
     beyond = "saturates" if saturates else "keeps the low bits of an integer"
     return Function(
         name=f"convert_{element}{suffix}",
         family="cl_conversions",
         section="Explicit Conversions",
-        rule=f"it rounds {direction}" + ("" if to_float else f" and {beyond}"),
-        kin=f"convert_{mode}",
+        rule=f"it rounds {ROUNDING_IN_WORDS[rounding]}" + ("" if to_float else f" and {beyond}"),
+        kin=f"convert_{rounding}",
         elements=ELEMENTS,
         signature=f"T x -> {element} r",
         expression=f"convert_{element}{{n}}{suffix}(x)",

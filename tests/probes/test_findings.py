@@ -102,6 +102,12 @@ def test_where_no_probe_fails_the_title_is_the_smallest_expression_that_does(tmp
     assert "FINDING: convert_short_sat(abs_diff(x, y)) on short: 0 for" in finished.text
 
 
+def test_a_kernel_that_passes_without_a_broken_load_is_listed_under_it(tmp_path):
+    fault = replaced("", "", "vload3(i, p)", "(sizeof *(p) == 2 ? REAL(i, p).xyy : REAL(i, p))")
+    finished = on_mock(mock_driver(fault.prelude), "run", "--op", "bitwise_not", "--type", "16UC3", cwd=tmp_path)
+    assert causes(finished)["bitwise_not-16UC3"].startswith("vload on ushort3 (global): ")
+
+
 def test_a_bound_that_the_specification_does_not_set_is_only_measured(tmp_path):
     driver = mock_driver(redefined("native_sqrt(x)", "1.5f * sqrt(x)"))
     finished = on_mock(driver, "run", "--op", "cl_native_sqrt", "--type", "float", cwd=tmp_path)

@@ -37,6 +37,7 @@ def test_a_driver_whose_barrier_does_nothing_fails_a_test_of_the_default_run(tmp
     assert finished.status == 1
     # What is read too early from local memory may differ from run to run.
     assert finished.results()[test.id]["status"] in ("fail", "flaky")
+    assert finished.results()[test.id]["failure"]["cause"].startswith("barrier on uint")
 
 
 def test_a_case_with_a_scratch_image_is_saved_and_replays(tmp_path):

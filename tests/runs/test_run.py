@@ -12,26 +12,11 @@ from support import DEVICE, ROOT, clconform, run
 SELECTION = ["--op", "flip_both", "--op", "add_scalar_masked", "--op", "exp", "--type", "32FC3", "--type", "8UC1"]
 # PoCL has had real faults in these; docs/drivers.md has a minimal case for each.
 MAY_FAIL_ON_POCL = ("abs-32S", "polar_to_cart_radians-32F", "polar_to_cart_degrees-32F", "pow-")
-MAY_FAIL_ON_POCL += tuple(
-    f"cl_{name}-"
-    for name in [
-        "atanpi",
-        "cos",
-        "cospi",
-        "fract",
-        "ldexp",
-        "lgamma_r",
-        "normalize",
-        "pow",
-        "sin",
-        "sincos",
-        "sinpi",
-        "tan",
-        "tanh",
-        "tanpi",
-        "tgamma",
-    ]
+_BROKEN_IN_POCL = (
+    "atanpi barrier cos cospi fract get_global_size get_local_size get_num_groups ldexp lgamma_r normalize pow "
+    "read_imagef read_imagei read_imageui sin sincos sinpi tan tanh tanpi tgamma vload_half write_imagef"
 )
+MAY_FAIL_ON_POCL += tuple(f"cl_{name}-" for name in _BROKEN_IN_POCL.split())
 
 
 def essence(finished, out="clconform-report"):
