@@ -28,7 +28,8 @@ def _entry(name: str, parameters: Sequence[str], lines: Sequence[str]) -> list[s
 
 
 def _function(name: str, kernel: ProbeKernel, inlined: bool = False) -> list[str]:
-    head = f"__attribute__(({'always_inline' if inlined else 'noinline'})) void {name}({', '.join(kernel.parameters)}, size_t i) {{"
+    attribute = "always_inline" if inlined else "noinline"
+    head = f"__attribute__(({attribute})) void {name}({', '.join(kernel.parameters)}, size_t i) {{"
     return [head, *(f"    {line}" for line in kernel.lines), "}"]
 
 

@@ -6,7 +6,7 @@ import shlex
 from clconform.reports.formats import names
 from clconform.reports.formats.records import PROBE_PREFIX, Report, Result
 
-NOT_KHRONOS = "This is not Khronos conformance: it covers these image kernels on this device and driver."
+NOT_KHRONOS = "This is not Khronos conformance: it covers these image kernels and built-ins on this device and driver."
 
 # What XML forbids or UTF-8 cannot hold, and what would move the cursor or reorder the text around it.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
