@@ -64,6 +64,9 @@ class ProbeFinding:
         self.culprit = _culprit(probe, way, wording.symptom(probe, outcome), outcome.aspect)
         self.culprit.error = outcome.error if outcome.worst else 0
 
+    def blame_the_batch(self) -> None:
+        self.culprit.way, self.culprit.marks = "batch", []
+
     def _text(self, outcome: Outcome, needs: str = "") -> list[str]:
         neighbours = "it is right when every lane holds the same operands" if self.culprit.way == "neighbours" else ""
         unsteady = "" if self.steady else "it does not fail every time"
@@ -73,7 +76,7 @@ class ProbeFinding:
         failure = Failure(kinds=kinds, cause=title_of([self.culprit]), message="", culprit=self.culprit)
         text, saved = self._text(self.outcome), None
         if with_reproducer:
-            found = reproduce(self._runner, self.outcome, self._plain)
+            found = None if self.culprit.way == "batch" else reproduce(self._runner, self.outcome, self._plain)
             runner, outcome, needs = found or (self._runner, self.outcome, "it shows only beside other probes")
             failure.shrunk, text = found is not None, self._text(outcome, needs)
             failure.survived_alone = found is not None if self._runner.program.kernels else None

@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -12,7 +13,7 @@ from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
 from clconform.harness.judge.judgement import DEATHS
 from clconform.harness.plan.settings import Settings
-from clconform.harness.probes import wording
+from clconform.harness.probes import programs, wording
 from clconform.harness.probes.claims import claims_of
 from clconform.harness.probes.expressions import ExpressionProbe
 from clconform.harness.probes.findings import ProbeFinding, build_failure, only_flushes
@@ -93,6 +94,8 @@ class Prober:
         shown = max(gravest, key=lambda each: each.error if each.worst else 0)
         finding = ProbeFinding(probe, runner, shown, setting, only_flushes(probe, outcomes, setting))
         finding.culprit.marks = wording.marks(probe, gravest[0])
+        if finding.steady and runner.program.shared and not self._fails_by_itself(probe, runner, shown):
+            finding.blame_the_batch()
         result.status = next((each for each in FAILING if each == kinds[0]), "fail") if finding.steady else "flaky"
         result.fixed, result.drawn = (_group([e for e in outcomes if e.case.drawn == drawn]) for drawn in (False, True))
         result.digest = result.fixed.digest + result.drawn.digest
@@ -101,15 +104,29 @@ class Prober:
         failure.failed_cases, failure.wrong_elements = len(failing), sum(each.wrong_count for each in failing)
         _attach(result, failure, saved)
 
+    def _fails_by_itself(self, probe: Probe, runner: ProbeRunner, outcome: Outcome) -> bool:
+        """A driver may miscompile the kernel that a batch shares. One failure of a built-in that needs no batch
+        stands for its others in the same batch, since each check costs a build."""
+        key = self.session.device.folder, probe.builtin.op, hash(runner.program.source)
+        if not self.seen[key]:
+            sources = programs.alone(runner.kernel), programs.alone_out_of_line(runner.kernel)
+            with suppress(BuildFailed):
+                if not any(runner.with_source(each).run(outcome.case).faults for each in sources):
+                    return False
+        self.seen[key] += 1
+        return True
+
     def _is_among_first(self, culprit: Culprit) -> bool:
-        key = self.session.device.folder, culprit.op, culprit.way
+        key = self.session.device.folder, "" if culprit.way == "batch" else culprit.op, culprit.way
         needs = frozenset(culprit.needs)
         self.seen[key, culprit.type, needs] += 1
         plainer = (frozenset(some) for count in range(len(needs)) for some in combinations(needs, count))
         if any(self.seen[key, culprit.type, each] for each in plainer):
             return False  # it will be listed under that failure
         self.seen[key, needs] += 1
-        return self.seen[key, needs] <= (1 if culprit.way in ("death", "denormals") else _REPRODUCERS_PER_CAUSE)
+        return self.seen[key, needs] <= (
+            1 if culprit.way in ("death", "denormals", "batch") else _REPRODUCERS_PER_CAUSE
+        )
 
 
 def _no_failures_yet(session: DeviceSession) -> dict[str, Failure | None]:

@@ -54,8 +54,8 @@ class CaseGroup(Record, kw_only=True):
 
 
 # How a built-in fails. Values may be wrong in general, only at a prescribed edge, only beside other values in
-# neighbouring lanes, or only by being flushed.
-Way = Literal["value", "edge", "neighbours", "denormals", "access", "death", "build"]
+# neighbouring lanes, or only by being flushed. With "batch" it is right by itself, and the kernel round it is wrong.
+Way = Literal["value", "edge", "neighbours", "denormals", "access", "death", "build", "batch"]
 
 
 class Culprit(Record, kw_only=True):

@@ -41,6 +41,10 @@ def title_of(culprits: Sequence[Culprit], tested: Collection[str] = ()) -> str:
     first = max(culprits, key=lambda each: each.error)
     if first.way == "denormals" and len(names) > _WIDESPREAD:
         return DENORMALS
+    if first.way == "batch":
+        return (
+            f"a kernel that picks one of many functions is miscompiled, in probes of {_listed(names)} that pass alone"
+        )
     parts = _types(types)
     where = f"all {len(types)} types tested" if len(parts) > _NAMED and types == set(tested) else _listed(parts)
     forms = sorted({each.form for each in culprits})
@@ -52,7 +56,7 @@ def _groups(culprits: Sequence[Culprit]) -> list[list[Culprit]]:
     """Those of one built-in that fail in the same way belong together, and so do any that share a mark."""
     groups: list[tuple[set[object], list[Culprit]]] = []
     for each in culprits:
-        own = ("denormals",) if each.way == "denormals" else (each.op, each.way, *each.needs)
+        own = (each.way,) if each.way in ("denormals", "batch") else (each.op, each.way, *each.needs)
         keys: set[object] = {own, *each.marks}
         related = [group for group in groups if not keys.isdisjoint(group[0])]
         groups = [group for group in groups if keys.isdisjoint(group[0])]

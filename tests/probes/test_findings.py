@@ -108,6 +108,15 @@ def test_a_kernel_that_passes_without_a_broken_load_is_listed_under_it(tmp_path)
     assert causes(finished)["bitwise_not-16UC3"].startswith("vload on ushort3 (global): ")
 
 
+def test_a_built_in_that_is_right_by_itself_is_not_blamed_for_its_batch(tmp_path):
+    # Only the kernel that a batch shares has a switch.
+    driver = mock_driver("#define switch(slot) switch (slot == 1 ? -1 : slot)")
+    finished = on_mock(driver, "run", "--op", "cl_clz", "--type", "int2,int4,int8", cwd=tmp_path)
+    assert causes(finished) == {
+        "cl_clz-int4": "a kernel that picks one of many functions is miscompiled, in probes of clz that pass alone"
+    }
+
+
 def test_a_bound_that_the_specification_does_not_set_is_only_measured(tmp_path):
     driver = mock_driver(redefined("native_sqrt(x)", "1.5f * sqrt(x)"))
     finished = on_mock(driver, "run", "--op", "cl_native_sqrt", "--type", "float", cwd=tmp_path)
@@ -119,3 +128,11 @@ def test_a_diagnosis_that_the_values_do_not_bear_out_is_not_offered(tmp_path):
     for body, offered in (("p[c] + q[c]", True), ("add_sat(p[c], q[c]) == 255 ? 7 : add_sat(p[c], q[c])", False)):
         finished = check(ADD.replace("add_sat(p[c], q[c])", body), cwd=tmp_path)
         assert (finished.status, "overflow before saturation" in finished.text) == (1, offered)
+
+
+def test_a_probe_that_hangs_costs_no_other_its_result(tmp_path):
+    fault = wrong("clz", "", "({ volatile int more = 1; while (more); r; })", "short", [4])
+    selection = "--op", "cl_clz,cl_rotate", "--type", "short4,int4", "--timeout", 1
+    results = on_mock(mock_driver(fault.prelude), "run", *selection, cwd=tmp_path).results()
+    assert results.pop("cl_clz-short4")["failure"]["cause"] == "clz on short4: it does not finish"
+    assert [each["status"] for each in results.values()] == ["pass"] * 3
