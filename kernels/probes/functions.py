@@ -31,7 +31,7 @@ _EDGES, _DRAWN = 4 * BLOCK, 12 * BLOCK
 _SWEPT_WIDTHS = (1, 4)
 _Worked = tuple[Sequence[Array], Sequence[Answer]]  # operands, and their answers
 # Every width of a function gets the same values, and they run one after another, so their answers are worked out once.
-_recent: OrderedDict[object, _Worked] = OrderedDict()
+_recent: OrderedDict[object, _Worked | None] = OrderedDict()
 _RECENT_KEPT = 8
 
 
@@ -86,12 +86,15 @@ class FunctionProbe(Probe):
                 _recent[key] = self._worked_out(columns, setting.claims)
                 if len(_recent) > _RECENT_KEPT:
                     _recent.popitem(last=False)
-            yield self._case(*_recent[key], drawn)
+            if worked := _recent[key]:
+                yield self._case(*worked, drawn)
         if setting.dense and width in _SWEPT_WIDTHS and not form:
             for columns in inputs.sweeps(domains):
-                yield self._case(*self._worked_out(list(map(inputs.quiet, columns)), setting.claims))
+                if worked := self._worked_out(list(map(inputs.quiet, columns)), setting.claims):
+                    yield self._case(*worked)
 
-    def _worked_out(self, columns: Sequence[Array], claims: Claims) -> _Worked:
+    def _worked_out(self, columns: Sequence[Array], claims: Claims) -> _Worked | None:
+        """None if no result is defined, as in a sweep of all bit patterns through mul24."""
         arguments, results = self.row.operands(self.overload)
         if self.row.by_lane(self.overload):
             operands = [column[:, None] for column in columns]
@@ -105,6 +108,8 @@ class FunctionProbe(Probe):
             call = Call(claims, results[0].type.dtype, self.overload.width)
             with np.errstate(all="ignore"):
                 defined = np.asarray(self.row.defined(call, *np.broadcast_arrays(*operands)).all(axis=1))
+            if not defined.any():
+                return None
             if not defined.all():  # the places of the others go to those that are
                 order = np.arange(len(defined))
                 order[~defined] = np.resize(order[defined][::-1], np.count_nonzero(~defined))

@@ -68,6 +68,12 @@ def test_a_dense_sweep_has_every_pair_of_bytes():
     assert len(np.unique(np.hstack([each.values for each in sweep.buffers[:2]]), axis=0)) == 2**16
 
 
+def test_a_sweep_gives_mul24_only_factors_of_24_bits():
+    cases = list(FunctionProbe(FUNCTIONS["mul24"], Overload("int", 1, "")).cases(Setting(Claims(), 0, dense=True)))
+    assert len(cases) >= 2
+    assert all(abs(buffer.values.astype(int)).max() <= 2**23 for case in cases for buffer in case.buffers[:2])
+
+
 def test_a_result_that_is_never_written_cannot_pass():
     for probe in EVERY[::97]:
         for case in probe.cases(Setting(Claims(), 0, few=True)) if isinstance(probe, FunctionProbe) else ():
