@@ -48,8 +48,13 @@ class Prober:
         result = Result(
             id=probe.id, status="pass", cases=0, op=builtin.op, family=builtin.family, type=probe.type, worst_error=0
         )
+        # Once a batch has been seen to be miscompiled, each of its other probes gets a program of its own.
+        miscompiled = self.session.device.folder, batch[0].id if batch else ""
         try:
-            self._run(probe, runner_for(self.session, probe, batch, self.settings.timeout), result)
+            runner = runner_for(self.session, probe, () if self.seen[miscompiled] else batch, self.settings.timeout)
+            self._run(probe, runner, result)
+            if result.failure and result.failure.culprit and result.failure.culprit.way == "batch":
+                self.seen[miscompiled] += 1
         except Unsupported as reason:
             result.status, result.reason, result.cases = "unsupported", str(reason), 0
         except (BuildFailed, Died) as error:

@@ -115,6 +115,7 @@ def test_a_built_in_that_is_right_by_itself_is_not_blamed_for_its_batch(tmp_path
     assert causes(finished) == {
         "cl_clz-int4": "a kernel that picks one of many functions is miscompiled, in probes of clz that pass alone"
     }
+    assert finished.results()["cl_clz-int8"]["build"] == "alone"
 
 
 def test_a_bound_that_the_specification_does_not_set_is_only_measured(tmp_path):

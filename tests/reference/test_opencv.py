@@ -60,6 +60,12 @@ def shifted(by, cols):
 
 
 EXAMPLES = {
+    "sobel-delta-rounded-first": Example(
+        "sobel_scaled",
+        [u8([1, 0, 0])],
+        {"window": 1, "dx": 1, "dy": 0, "scale": 1.0, "delta": 0.5, "border": "replicate", "isolated": 1},
+        s16,
+    ),
     "scalar-rounded-first": Example("add_scalar", [u8(11)], {"scalar": (0.5,)}),
     "huge-scalar-gives-minimum": Example("min_scalar", [u8(11)], {"scalar": (3e9,)}),
     "scalar-beyond-int64": Example("add_scalar", [s32(11)], {"scalar": (1e19,)}),
