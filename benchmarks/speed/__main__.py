@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.speed import piglit
 from benchmarks.speed.selection import CASES, OPS, SELECTION
 from benchmarks.speed.timing import ROOT, Sandbox
 
@@ -27,6 +28,19 @@ def plain(box):
             alone = box.module("drawn_only", 1, CASES, Path(__file__).with_name("built_alone.py"), "add", cold=True)
             each = alone.seconds / len(box.results())
             yield f"  built alone, cold: {1000 * each:.0f} ms a variant, {theirs[0] / variants / each:.2f}x"
+
+
+def probes(box):
+    """Against piglit, cold and with one worker, on every third of the built-ins that it tests."""
+    chosen = dict(list(piglit.tests_by_builtin().items())[::3])
+    theirs = piglit.run(box, [path for paths in chosen.values() for path in paths])
+    timing = box.clconform("run", "--op", ",".join(f"cl_{name}" for name in chosen), "-n", 1, cold=True, status=None)
+    ran = [result for result in box.results() if result["cases"]]
+    ours = piglit.Totals(timing.seconds, len(ran), sum(result["elements"] for result in ran))
+    for name, (seconds, count, values) in (("piglit", theirs), ("clconform", ours)):
+        yield f"{name}: {count:,} combinations in {seconds:.1f} s, with {values / count:,.0f} results each"
+    ratio = ours.combinations / ours.seconds / (theirs.combinations / theirs.seconds)
+    yield f"{len(chosen)} built-ins: {ratio:.1f}x the combinations a second"
 
 
 def workers(box):
@@ -98,7 +112,7 @@ def interfaces(box):
     yield f"--target opencv --op add, cold: {1000 * seconds / len(box.results()):.0f} ms a test"
 
 
-SECTIONS = {each.__name__: each for each in (plain, workers, check, large, failing, matrix, interfaces)}
+SECTIONS = {each.__name__: each for each in (plain, probes, workers, check, large, failing, matrix, interfaces)}
 
 for name in sys.argv[1:] or SECTIONS:
     print(f"\n{name}: {SECTIONS[name].__doc__}", flush=True)
