@@ -81,7 +81,8 @@ def load_module(path: Path) -> ModuleType:
     name = "clconform_target_" + hashlib.sha256(bytes(path)).hexdigest()[:8]
     name = ".".join([*(folder.name for folder in reversed(package)), name])
     loader = FreshLoader(name, str(path))
-    spec = importlib.util.spec_from_file_location(name, path, loader=loader)
+    # The annotation asks for `load_module`, which loaders no longer have.
+    spec = importlib.util.spec_from_file_location(name, path, loader=loader)  # type: ignore[arg-type]
     assert spec
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     # These come last, so that the user's neighbouring files shadow no library.

@@ -2,14 +2,11 @@
 
 import traceback
 from collections.abc import Callable
-from typing import TypeVar
 
 from clconform.reports.errors import CannotRun
 
-T = TypeVar("T")
 
-
-def users_code(
+def users_code[T](
     what: str, function: Callable[..., T], *arguments: object, passes: tuple[type[BaseException], ...] = ()
 ) -> T:
     """`passes` are exceptions of ours that the function may let through, and that are no mistake."""

@@ -1,4 +1,4 @@
-"""A short tour that uses every library that we depend on. scripts/test-minimums runs it with their oldest versions."""
+"""A short tour that uses every library that we depend on."""
 
 import os
 import platform

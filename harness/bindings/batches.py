@@ -1,7 +1,7 @@
 """Builds many variants as one program. A batch that does not build is halved, so one bad variant costs no other."""
 
 from collections.abc import Callable, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from clconform.harness.bindings.session import DeviceSession
 from clconform.harness.devices.child import Died
@@ -9,17 +9,14 @@ from clconform.harness.devices.process import BuildFailed
 from clconform.harness.devices.quirks import largest_batch
 from clconform.reports.formats.records import Device
 
-Member = TypeVar("Member")
-Built = TypeVar("Built")
 
-
-class BatchSlot(NamedTuple, Generic[Built]):
+class BatchSlot[Built](NamedTuple):
     program: Built
     slot: int
     build: str  # in words
 
 
-class BatchBuilder(Generic[Member, Built]):
+class BatchBuilder[Member, Built]:
     """It remembers the last batch, since the tests of one run one after another."""
 
     def __init__(self, session: DeviceSession) -> None:

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.process import OpenCLProcess, Process
 from clconform.reference.accuracy.traits import Traits
-
-T = TypeVar("T")
 
 
 class DeviceSession:
@@ -25,7 +23,7 @@ class DeviceSession:
         nan_to_zero = device.opencl_version >= (3, 1)
         return Traits(device.denormals, device.round_to_nearest, device.inf_nan, device.embedded, nan_to_zero)
 
-    def kept(self, make: Callable[["DeviceSession"], T]) -> T:
+    def kept[T](self, make: Callable[["DeviceSession"], T]) -> T:
         """What `make` returned the first time. A kind of subject keeps its own processes or builds here."""
         if make not in self._kept:
             self._kept[make] = make(self)

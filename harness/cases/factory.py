@@ -4,7 +4,6 @@ import math
 import random
 import zlib
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,7 +19,6 @@ from clconform.reference.depths import Array, DType
 from clconform.reference.footprints import Reduction, Window
 from clconform.reference.operands import Params
 
-T = TypeVar("T")
 Ranges = tuple[str, str, str]  # of the first source's values, of the others', and how those relate to the first
 
 # The rows of a larger image repeat, so that the model need not work through all of them. The period is a prime,
@@ -46,7 +44,7 @@ class CaseFactory:
     def below(self, limit: int = 2**20) -> int:
         return int(self._random() * limit)
 
-    def pick(self, choices: Sequence[T]) -> T:
+    def pick[T](self, choices: Sequence[T]) -> T:
         return choices[int(self._random() * len(choices))]
 
     def number(self) -> float:

@@ -12,6 +12,7 @@ from itertools import chain, cycle, islice
 
 import numpy as np
 
+from clconform.harness.devices.memory_files import memory_file
 from clconform.harness.devices.output import Output
 from clconform.harness.devices.protocol import Region
 from clconform.reports.errors import CannotRun
@@ -55,7 +56,7 @@ def _between_guards(sizes: list[int], alignment: int, reach: int) -> list[int]:
 
 class Arena:
     def __init__(self) -> None:
-        self.descriptor = os.memfd_create("clconform-arena")
+        self.descriptor = memory_file("arena")
         self._resize(_USUAL_SIZE)
         self.used = 0
 

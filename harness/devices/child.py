@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from clconform.harness.devices.arena import shared_arena
+from clconform.harness.devices.memory_files import memory_file
 from clconform.harness.devices.protocol import Refusal
 from clconform.reports.errors import CannotRun
 
@@ -44,9 +45,9 @@ class Child:
     """Runs `module`, whose service's methods `call` reaches. It holds the descriptors in `inherit` open."""
 
     def __init__(self, module: str, environment: Mapping[str, str], inherit: Sequence[int] = ()) -> None:
-        self._log = os.memfd_create("clconform-log")
+        self._log = memory_file("log")
         self._connection, theirs = Pipe()
-        progress = os.memfd_create("clconform-progress")
+        progress = memory_file("progress")
         os.ftruncate(progress, 8)
         self._progress = memoryview(mmap.mmap(progress, 0)).cast("q")
         descriptors = (theirs.fileno(), shared_arena().descriptor, progress)

@@ -14,6 +14,7 @@ import pyopencl as cl
 from clconform.harness.devices import loading, quirks
 from clconform.harness.devices.guards import Guards
 from clconform.harness.devices.launching import Launcher
+from clconform.harness.devices.memory_files import memory_file
 from clconform.harness.devices.oclgrind import Findings
 from clconform.harness.devices.protocol import (
     Enqueue,
@@ -148,7 +149,7 @@ class OpenCLService:
         return Kernel(parameters, kernel.num_args, largest, required if all(required) else None)
 
     def keep_printed(self) -> None:
-        self._usual_output, self._printed = os.dup(1), os.memfd_create("clconform-printed")
+        self._usual_output, self._printed = os.dup(1), memory_file("printed")
         os.dup2(self._printed, 1)
 
     def take_printed(self) -> str:

@@ -42,8 +42,8 @@ def _rounded_up(size: float) -> float:
 def distance(one: Array, other: Array) -> Array:
     """Zero between equal values and between NaNs, and infinite between a number and what is none."""
     with np.errstate(all="ignore"):
-        apart = np.abs(widened(one) - widened(other))
-        same = (one == other) | (np.isnan(one) & np.isnan(other))
+        apart: Array = np.abs(widened(one) - widened(other))
+        same: Array = (one == other) | (np.isnan(one) & np.isnan(other))
         return np.where(same, 0, np.where(np.isnan(apart), np.inf, apart))
 
 

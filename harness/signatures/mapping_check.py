@@ -178,7 +178,7 @@ class MappingCheck:
             index = self._variant.destinations.index(position)
             if (touched & ~selected).any():
                 yield Problem(Symptom.IGNORES_MASK, self._names[len(case.sources)], slight=True)
-            if missed := (~touched & selected).mean():
+            if missed := float((~touched & selected).mean()):
                 yield Problem(Symptom.UNWRITTEN, name, missed < 0.2)
             if (touched & _differs(first.destinations[index], second.destinations[index])).any():
                 yield Problem(Symptom.USES_OLD, name, slight=True)

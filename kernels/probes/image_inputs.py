@@ -80,7 +80,7 @@ def _far(sampling: Sampling, size: int) -> list[float]:
 def _along(sampling: Sampling, size: int, random: RandomBits | None) -> Array:
     """Places along one side, in pixels, the nearest to the image first. With `random` they lie on no grid."""
     grid = np.arange(-2 * size - 1, 3 * size + 1, 1 if sampling.coordinates == "int" else 0.25)
-    places = grid + random.uniform(len(grid), 0, 0.25) if random else grid
+    places: Array = grid + random.uniform(len(grid), 0, 0.25) if random else grid
     if sampling.coordinates == "float" and sampling.is_exact:
         # Just before each pixel's edge. A device may flush a denormal, so that before 0 is larger.
         before = np.nextafter(np.arange(1, size + 1, dtype=_FLOAT), _FLOAT.type(0))
@@ -89,7 +89,7 @@ def _along(sampling: Sampling, size: int, random: RandomBits | None) -> Array:
         margin = 0 if sampling.is_exact else 2 * EDGE_MARGIN + 0.5 * (sampling.filter == "linear")
         return places[(places >= margin) & (places < size - margin)]
     places = np.concatenate([places, _far(sampling, size)])
-    return places[np.argsort(np.maximum(np.abs(places - size / 2), size / 2), kind="stable")]
+    return places.take(np.argsort(np.maximum(np.abs(places - size / 2), size / 2), kind="stable"))
 
 
 @lru_cache(256)

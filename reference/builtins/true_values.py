@@ -82,7 +82,7 @@ def rootn(x: Array, n: Array) -> Array:
     whole = np.where(n == 0, 0, (exponent - left) / n).astype(np.int32)
     root = np.ldexp(power(np.ldexp(fraction, left.astype(np.int32)), 1 / n), whole)
     odd = n % 2 == 1
-    return np.where((n == 0) | ((x < 0) & ~odd), np.nan, np.where(odd, np.copysign(root, x), root))
+    return np.asarray(np.where((n == 0) | ((x < 0) & ~odd), np.nan, np.where(odd, np.copysign(root, x), root)))
 
 
 def round_half_away(x: Array) -> Array:

@@ -11,7 +11,7 @@ from clconform.reference.catalogue.forms import forms
 from clconform.reference.depths import Array
 from clconform.reference.operation import Maths, Model
 
-RELATIONS = {
+RELATIONS: dict[str, tuple[str, np.ufunc]] = {
     "eq": ("==", np.equal),
     "ne": ("!=", np.not_equal),
     "lt": ("<", np.less),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from operator import methodcaller
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def _sum(maths: Maths, a: Array, zero: Array, mask: Array | None = None) -> Arra
     bands = (np.ascontiguousarray(each.pixels.T) for each in selections(a, mask))
     if a.dtype.kind != "f":
         return sum((band.sum(axis=1, dtype=np.int64) for band in bands), zero)
-    add_up = partial(np.sum, axis=-1)
+    add_up = methodcaller("sum", axis=-1)
     totals, count, finest = Totals.of(zero[..., None], a.dtype, add_up), np.zeros(zero.shape, np.int64), 1.0
     for band in bands:
         totals = joined(totals, Totals.of(band, a.dtype, add_up))

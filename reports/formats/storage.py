@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -20,7 +19,6 @@ from clconform.reports.formats.saved_case import CASE_VERSION, SavedCase
 REPORT_FILE = "report.json"
 JOURNAL_FILE = "journal.jsonl"  # results since report.json was last written, one to a line
 MAX_FILE_BYTES = 2**30
-T = TypeVar("T")
 
 
 class _Header(msgspec.Struct):
@@ -49,7 +47,7 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
         raise CannotRun(f"{path} is not UTF-8 text (byte {error.start}): save it as UTF-8") from error
 
 
-def _load(path: Path, kind: type[T], format_name: str, version: int) -> tuple[T, int]:
+def _load[T](path: Path, kind: type[T], format_name: str, version: int) -> tuple[T, int]:
     """Also returns the version that the file was written in."""
     text = read_text(path)
     try:
@@ -65,7 +63,7 @@ def _load(path: Path, kind: type[T], format_name: str, version: int) -> tuple[T,
         raise CannotRun(f"{path} is damaged: {error}") from None
 
 
-def _decode(text: str, kind: type[T], version: int) -> T:
+def _decode[T](text: str, kind: type[T], version: int) -> T:
     if version == 1 and kind is not FuzzFailures:
         return msgspec.convert(upgrade.from_version_1(msgspec.json.decode(text), kind), kind)
     return msgspec.json.decode(text, type=kind)

@@ -48,4 +48,4 @@ def draw(pattern: ErrorPattern) -> PatternMap | str:
     whole = (
         max(pattern.top, pattern.left) <= 0 and pattern.top + rows >= image.rows and pattern.left + cols >= image.cols
     )
-    return PatternMap(pattern, uri, set(map(Mark, np.unique(marks))), cropped=not whole)
+    return PatternMap(pattern, uri, set(map(Mark, np.unique(marks).tolist())), cropped=not whole)
