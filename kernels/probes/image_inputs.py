@@ -89,7 +89,8 @@ def _along(sampling: Sampling, size: int, random: RandomBits | None) -> Array:
         margin = 0 if sampling.is_exact else 2 * EDGE_MARGIN + 0.5 * (sampling.filter == "linear")
         return places[(places >= margin) & (places < size - margin)]
     places = np.concatenate([places, _far(sampling, size)])
-    return places.take(np.argsort(np.maximum(np.abs(places - size / 2), size / 2), kind="stable"))
+    nearest_first: Array = places[np.argsort(np.maximum(np.abs(places - size / 2), size / 2), kind="stable")]
+    return nearest_first
 
 
 @lru_cache(256)
