@@ -203,7 +203,7 @@ def diff(old: Annotated[Path, Argument(metavar="OLD")], new: Annotated[Path, Arg
 
 @app.command()
 def merge(reports: Annotated[list[Path], Argument(metavar="REPORT...")], out: o.Out = DEFAULT_OUT) -> None:
-    """Join shards, or runs on different devices, into one set of reports."""
+    """Join shards, or set several runs side by side."""
     from clconform.harness.cli.reporting import merge_command
 
     raise Exit(merge_command(reports, out))

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from clconform.reports.formats.records import FAILING, GateChange, Report, Result
 from clconform.reports.gate.verdict import verdict
-from clconform.reports.writers.text import clip, explanation, printable, replay_command, run_facts, some_of
+from clconform.reports.writers.text import clip, explanation, printable, run_facts, some_of, ways_to_rerun
 
 MAX_MESSAGE = 4000
 _WRONG_RESULT = ("fail", "flaky")  # JUnit's failures; the other failing statuses are its errors
@@ -93,7 +93,7 @@ def _details(result: Result) -> str:
     if not result.failure:
         return result.reason
     message = clip(result.failure.message, MAX_MESSAGE)
-    return f"{message}\n\n{replay_command(result)}" if result.failure.case else message
+    return f"{message}\n\n{ways_to_rerun(result)}" if result.failure.case else message
 
 
 def _add_test(suite: Element, report: Report, group: str, name: str, seconds: float = 0) -> Element:

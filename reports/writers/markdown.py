@@ -8,7 +8,7 @@ from clconform.reports.gate.verdict import Finding, count_statuses, describe_sco
 from clconform.reports.writers.caveats import comparison_lines
 from clconform.reports.writers.comparison import scope_warning
 from clconform.reports.writers.search import search_lines
-from clconform.reports.writers.text import NOT_KHRONOS, clip, counted, printable, replay_command, some_of
+from clconform.reports.writers.text import NOT_KHRONOS, clip, counted, printable, some_of, ways_to_rerun
 
 MAX_FINDINGS = 5
 MAX_CHANGES = 20
@@ -72,7 +72,7 @@ def _finding_blocks(number: int, finding: Finding, folder: str) -> Iterator[str]
     tests = f"{counted(len(ids), 'test')}: {_text(some_of(ids, 4))}"
     yield f"**Finding {number}:** {_text(finding.cause)} ({tests})"
     message = clip(first.failure.message, MAX_MESSAGE)
-    yield _code_block(f"{message}\n\n{replay_command(first, folder)}" if first.failure.case else message)
+    yield _code_block(f"{message}\n\n{ways_to_rerun(first, folder)}" if first.failure.case else message)
 
 
 def _gate_blocks(changes: list[GateChange]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from clconform.reports.gate.verdict import describe_counts, findings, verdict
 from clconform.reports.writers.caveats import comparison_lines
 from clconform.reports.writers.comparison import scope_warning
 from clconform.reports.writers.search import search_lines
-from clconform.reports.writers.text import counted, printable, replay_command, some_of
+from clconform.reports.writers.text import counted, printable, some_of, ways_to_rerun
 
 _FINDINGS_SHOWN = 12
 _CHANGES_SHOWN = 30
@@ -33,7 +33,7 @@ def failure_text(result: Result, folder: str) -> str:
         options = " ".join(f"--allow {name}" for name in failure.allow)
         lines.append(f"OpenCV's documentation allows this result. To accept it: {options}")
     if failure.case:
-        lines.append(replay_command(result, folder))
+        lines.append(ways_to_rerun(result, folder))
     else:
         lines.append(
             f"Many tests failed this way. For this one's own case, run with --op {result.op} --type {result.type}"

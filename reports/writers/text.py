@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from pathlib import PurePosixPath
 
 from clconform.reports.formats import names
 from clconform.reports.formats.records import PROBE_PREFIX, Report, Result
@@ -57,6 +58,14 @@ def replay_command(result: Result, folder: str = "") -> str:
     if case and case.target.endswith(".py") and not case.kernel_file:
         target = ["--target", case.target, *(word for each in case.python_path for word in ("--python-path", each))]
     return shlex.join(["clconform", "replay", f"{folder}/{path}" if folder else path, *target])
+
+
+def ways_to_rerun(result: Result, folder: str = "") -> str:
+    """The command that replays a saved case, and the file that shows the fault without clconform, if there is one."""
+    lines = [replay_command(result, folder)]
+    if result.failure and result.failure.case and result.failure.case.has_reproducer:
+        lines.append(f"reproducer: {PurePosixPath(folder, names.reproducer_file(result))}")
+    return "\n".join(lines)
 
 
 def is_probe(result: Result) -> bool:

@@ -44,6 +44,7 @@ def test_a_wrong_kernel_fails_with_a_shrunk_case_that_replays(tmp_path, source, 
     result = finished.results()["add-8UC1"]
     assert (result["status"], result["failure"]["kinds"][0]) == ("fail", kind)
     assert f"dst   8UC1, {size}," in finished.text
+    assert (tmp_path / re.search(r"reproducer: (.*\.c)", finished.text)[1]).is_file()
     replay = [*replay_line(finished), "--device", DEVICE]
     again = clconform(*replay, cwd=tmp_path)
     assert again.status == 1
