@@ -172,7 +172,12 @@ def _dividing_work_group(entry: str, kernel: Kernel, wanted: tuple[int, int], si
 def _work_group(kernel: Kernel, wanted: tuple[int, int], dimensions: int) -> tuple[int, ...]:
     if kernel.required_work_group:
         return kernel.required_work_group[:dimensions]
+    return _within(kernel.max_work_group, wanted, dimensions)
+
+
+@cache
+def _within(most_items: int, wanted: tuple[int, int], dimensions: int) -> tuple[int, ...]:
     shape = [prod(wanted)] if dimensions == 1 else [*wanted, 1][:dimensions]
-    while prod(shape) > kernel.max_work_group:
+    while prod(shape) > most_items:
         shape[shape.index(max(shape))] //= 2
     return tuple(shape)

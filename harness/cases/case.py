@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -80,11 +81,11 @@ class Case:
         """What an operand holds before the kernel runs."""
         return self[name].pixels(self.buffers)
 
-    @property
+    @cached_property
     def sources(self) -> list[Image]:
         return [self.images[position] for position in self.variant.sources]
 
-    @property
+    @cached_property
     def destinations(self) -> list[Image]:
         return [self.images[position] for position in self.variant.destinations]
 
@@ -104,11 +105,11 @@ class Case:
     def src(self) -> Image:
         return self.images[0]
 
-    @property
+    @cached_property
     def dst(self) -> Image:
         return self.images[self.variant.destinations[0]]
 
-    @property
+    @cached_property
     def size(self) -> int:
         return sum(map(len, self.buffers))
 

@@ -1,5 +1,6 @@
 """Where each image lies in its buffer."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from clconform.harness.cases.case import DEFAULT_WORK_GROUP, Buffer, Image
@@ -60,6 +61,12 @@ def lay_out(variant: Variant, limits: Limits, geometry: Geometry, params: Params
     return images, lengths
 
 
+@lru_cache(4096)
+def _lead_to_page_end(length: int, grain: int) -> int:
+    leads = range(0, min(_PAGE_END_MULTIPLE * grain, _LONGEST_LEAD), grain)
+    return next((lead for lead in leads if (length + lead) % _PAGE_END_MULTIPLE == 0), 0)
+
+
 def _place(
     operand: Operand, buffer: Buffer, size: Size, pixel: PixelType, margins: Margins, limits: Limits
 ) -> tuple[Image, int]:
@@ -83,8 +90,7 @@ def _place(
     length = before + (above + rows + below) * step + after
     if to_page_end:
         grain = step if limits.align == "matrix" else unit
-        leads = range(0, min(_PAGE_END_MULTIPLE * grain, _LONGEST_LEAD), grain)
-        lead = next((lead for lead in leads if (length + lead) % _PAGE_END_MULTIPLE == 0), 0)
+        lead = _lead_to_page_end(length % _PAGE_END_MULTIPLE, grain)
         above, before = (above + lead // step, 0) if limits.align == "matrix" else (above, before + lead)
         length += lead
     border = Border(above, below, left * unit // pixel.size, right * unit // pixel.size)

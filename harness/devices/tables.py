@@ -17,7 +17,7 @@ def with_tables_as_buffers(invocation: Invocation) -> tuple[Contents, list[Enque
             if type(argument) is Table:
                 arguments[index] = len(contents)
                 contents.append(argument.contents)
-        launches.append(launch._replace(arguments=arguments))
+        launches.append(Enqueue(launch.entry, arguments, launch.global_size, launch.local_size))
     return contents, launches
 
 

@@ -17,6 +17,8 @@ def stray_writes(case: Case, after: Sequence[Array]) -> Iterator[tuple[Fault, By
     writable = {image.buffer.number: image for image in case.images[case.variant.destinations[0] :]}
     for number, (old, new) in enumerate(zip(case.buffers, after, strict=True)):
         image = writable.get(number)
+        if image is None and len(old) <= _PIECE and old.tobytes() == new.tobytes():  # by far the most common
+            continue
         offset = _first_outside(image, old, new) if image else _first_difference(old, new, 0, len(old))
         if offset is not None:
             yield Fault.OUTSIDE if image else Fault.SOURCE, Byte(number, offset)

@@ -68,7 +68,7 @@ class OpenCVProcess(Process):
     def run(self, cases: Sequence[Case], timeout: float) -> list[tuple[Output, Outcome]]:
         layout = self.arena.pack([[buffer.data for buffer in case.buffers] for case in cases])
         chosen = [chosen_call(case, may_leave_out=self.found is not None) for case in cases]
-        calls = list(map(_call, cases, layout, chosen))
+        calls = list(map(tuple, map(_call, cases, layout, chosen)))  # plain tuples are much quicker to send
         method = "on_device" if self.found else "on_cpu"
         limit = timeout * max(1, self.arena.used / 2**26)
         try:

@@ -81,13 +81,13 @@ class OpenCVService:
     def version(self) -> str:
         return str(cv2.__version__)
 
-    def on_cpu(self, calls: list[Call]) -> list[Outcome]:
+    def on_cpu(self, calls: list[tuple[Any, ...]]) -> list[Outcome]:
         cv2.ocl.setUseOpenCL(False)
-        memory, outcomes = self._shared.view(), []
-        for call in calls:
+        memory, outcomes, fine = self._shared.view(), [], Outcome()
+        for call in map(Call._make, calls):
             try:
                 self._call_on_cpu(call, {n: _view(memory, call, m) for n, m in call.images.items()})
-                outcomes.append(Outcome())
+                outcomes.append(fine)
             except Exception as error:
                 outcomes.append(Outcome(f"{type(error).__name__}: {error}".strip()))
         return outcomes
@@ -107,10 +107,10 @@ class OpenCVService:
         attach(library, bundled, index)
         self._watcher = BuildWatcher()
 
-    def on_device(self, calls: list[Call]) -> list[tuple[Outcome, Findings]]:
+    def on_device(self, calls: list[tuple[Any, ...]]) -> list[tuple[Outcome, Findings]]:
         """Returns each call's outcome and what Oclgrind reported during it."""
         memory, answers = self._shared.view(), []
-        for call in calls:
+        for call in map(Call._make, calls):
             take_printed()
             try:
                 outcome = self._call_on_device(call, memory)

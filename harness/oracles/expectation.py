@@ -33,6 +33,7 @@ class Expectation:
 
     instead: Case | None = None  # it is for this case, which is to run in place of the one that was asked about
     narrower: "Expectation | None" = None  # it is worked out already, and whatever passes it would pass this too
+    passed: bytes | None = None  # the buffers of a small case, once they have passed with no allowance
 
     def __init__(self, compute: Callable[[], Iterable[Band]], room: int = USUAL_ROOM) -> None:
         """Answers that take more than `room` bytes are not kept, but computed again each time."""

@@ -22,10 +22,6 @@ from clconform.reports.errors import CannotRun
 
 _BAND_ELEMENTS = 2**15  # the model's temporaries then stay in the processor's cache
 
-# glibc gives each band's temporaries back to the system, only to fault them in again, until it has seen
-# a larger block freed (see M_MMAP_THRESHOLD in mallopt(3)). This block is never touched.
-np.empty(2**24, np.uint8)
-
 
 def model_sources(case: Case) -> list[Any]:
     """The pixels of each source and then of each in-out image, or a `Region` where the parent counts too."""

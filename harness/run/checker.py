@@ -16,6 +16,7 @@ from clconform.harness.oracles.expectation import Expectation, Oracle, poisoned
 from clconform.reports.formats.records import Fault
 
 _QUICK_JUDGE = Judge(measure=False, diagnose=False)
+_MOST_KEPT = 2**21  # bytes
 
 
 class Prepared(NamedTuple):
@@ -52,9 +53,15 @@ class Checker:
         if output.unsupported:
             raise Unsupported(output.unsupported)
         narrower = prepared.expectation.narrower
+        contents = _contents(prepared.case, output)
+        # CPU OpenCV mostly gives the very bytes that the subject gave, and its errors are not measured.
+        if contents and not self.judge.measure and contents == (narrower or prepared.expectation).passed:
+            return Judgement()
         if narrower and not (judgement := _QUICK_JUDGE(prepared.case, narrower, output)).faults:
             return judgement
         judgement = self.judge(*prepared, output)
+        if not (judgement.faults or judgement.notes):
+            prepared.expectation.passed = contents
         if prepared.expectation.instead and judgement.faults:  # it ran for the sake of that fault, not of its values
             judgement.elements = judgement.unchecked = 0
         if judgement.faults and not STRAY_WRITES.isdisjoint(judgement.faults):
@@ -70,6 +77,13 @@ class Checker:
         if output.declined:
             return Observation(*prepared, Judgement(), output)
         return Observation(*prepared, self.verdict(prepared, output), Output([each.copy() for each in output.buffers]))
+
+
+def _contents(case: Case, output: Output) -> bytes | None:
+    """All that the judge would see of a run, if that is little enough to keep."""
+    if output.overrun or output.diagnostics or case.size > _MOST_KEPT:
+        return None
+    return b"".join([buffer.data for buffer in output.buffers])
 
 
 def death_of(death: Died) -> Judgement:

@@ -14,6 +14,7 @@ from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
 from clconform.harness.plan.tests import AnyTest, Test, plan_with_probes
 from clconform.harness.run.assignment import Assignment, Origin
+from clconform.harness.run.heap import keep_freed_memory
 from clconform.harness.run.run_probe import Prober
 from clconform.harness.run.run_test import run_test
 from clconform.reports.errors import CannotRun
@@ -43,6 +44,7 @@ class Worker:
         if folder in self._lost:
             raise self._lost[folder]
         if folder not in self._sessions:
+            keep_freed_memory(self.settings.memory_limit * 2**20)
             self._sessions[folder] = DeviceSession(found, use_caches=self.settings.profile != "qualify")
         return self._sessions[folder]
 
