@@ -1,6 +1,7 @@
 """The short cuts that make a run quick change no verdict."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,9 +10,13 @@ from sample_cases import factory_for, recipes, variant_of
 from clconform.harness.cases.coverage import Coverage
 from clconform.harness.cases.layout import Margins
 from clconform.harness.cases.variant import variants_of
+from clconform.harness.devices.output import Output
+from clconform.harness.judge.judge import Judge
+from clconform.harness.judge.judgement import Judgement
 from clconform.harness.judge.stray import stray_writes
 from clconform.harness.oracles.model import ModelOracle, model_sources
 from clconform.harness.oracles.strips import first_period, strips_of
+from clconform.harness.run.checker import Checker
 from clconform.reference.accuracy.rounding import bits
 from clconform.reference.accuracy.traits import IEEE, Traits
 from clconform.reference.catalogue import CATALOGUE
@@ -95,3 +100,24 @@ def test_a_stray_write_is_found_on_every_side_of_every_row(rows, gap):
         row, col = divmod(offset - dst.offset, dst.step)
         expected = [] if 0 <= row < rows and col < 4 else [(Fault.OUTSIDE, (1, offset))]
         assert list(stray_writes(case, [source, after])) == expected
+
+
+def test_only_the_very_bytes_that_passed_are_spared_a_second_judgement():
+    variant = variant_of("add", "8UC1")
+    oracle = ModelOracle(Maths.of(variant.signature, IEEE))
+    runner = SimpleNamespace(process=SimpleNamespace())
+    subject, second = (Checker(runner, oracle, Judge(measure=measure), 1) for measure in (True, False))
+    factory = factory_for("add", "8UC1")
+    [prepared] = subject.prepare([factory.recipe(factory.geometry(2, 3, Margins(1, 1, 1, 1))).case()])
+    [band] = prepared.expectation
+    right = [each.copy() for each in prepared.case.buffers]
+    prepared.case.dst.pixels(right)[:] = band.answers.accepted[0].lo
+    assert not subject.verdict(prepared, Output(right)).faults
+    assert second.verdict(prepared, Output(right)) == Judgement()
+    assert second.verdict(prepared, Output(right, overrun=(2, -1))).kinds == [Fault.OUTSIDE]
+    for number, buffer in enumerate(right):
+        for offset in range(len(buffer)):
+            changed = [each.copy() for each in right]
+            changed[number][offset] ^= 1
+            assert subject.verdict(prepared, Output(changed)).faults
+            assert second.verdict(prepared, Output(changed)).faults
