@@ -1,6 +1,7 @@
 """The project's own shape: its layers, its generated pages, and how it installs."""
 
 import ast
+import re
 import shutil
 import subprocess
 import sys
@@ -24,6 +25,17 @@ def test_the_harness_and_the_reports_name_no_family_or_operation():
 @pytest.mark.parametrize("name", PAGES)
 def test_a_generated_page_is_current(name):
     assert (ROOT / "docs" / name).read_text("utf-8") == PAGES[name](), "run: python docs/generate.py"
+
+
+def test_each_link_in_the_manual_leads_somewhere():
+    for page in (ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "examples" / "README.md", *ROOT.glob("docs/*.md")):
+        text = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
+        for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings], page.name
 
 
 def test_installing_adds_nothing_to_an_unrelated_pytest_run(tmp_path):
