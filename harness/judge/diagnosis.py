@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _SYMPTOMS = (
     "overflow before saturation",
 )
 _MOSTLY = 0.9
+_Asked = dict[object, Any]  # what the model has already answered for the same sources
 _WRAPPING_TYPES = (np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32)
 
 
@@ -50,23 +52,26 @@ def _anywhere(claim: Claim, wrong: Array, test: Callable[[Array], Array | bool])
     return found
 
 
-def _flushing_explains(claim: Claim, wrong: Array) -> Array | bool:
+def _flushing_explains(claim: Claim, wrong: Array, asked: _Asked) -> Array | bool:
     """Where the model accepts the result, once it is told that the device flushes denormals."""
     traits = replace(claim.maths.traits, denormals=False, double_denormals=False)
     has_floats = any(pixel.is_float for pixel in (*claim.signature.sources, *claim.signature.destinations))
     if not (claim.operation.model and has_floats):
         return False
-    explained: Array = claim.accepted_with(replace(claim.maths, traits=traits, carried={}))[wrong]
+    if "flushed" not in asked:
+        flushing = replace(claim.maths, traits=traits, carried={})
+        asked["flushed"] = claim.operation.accepted(flushing, claim.sources, claim.own_params)
+    explained: Array = asked["flushed"][claim.output].rows(claim.rows).contains(claim.actual)[wrong]
     return explained
 
 
-def _unrounded(claim: Claim, wrong: Array) -> Array:
+def _unrounded(claim: Claim, wrong: Array, asked: _Asked) -> Array:
     """The model's results for the wrong elements, before they are rounded and saturated."""
-    names = {param.name for param in claim.operation.params}
     if claim.operation.model is None:
         return claim.accepted.best[wrong].astype(np.float64)
-    params = {name: value for name, value in claim.params.items() if name in names}
-    answers = claim.operation.model(replace(claim.maths, carried={}), *claim.sources, **params)
+    if "unrounded" not in asked:
+        asked["unrounded"] = claim.operation.model(replace(claim.maths, carried={}), *claim.sources, **claim.own_params)
+    answers = asked["unrounded"]
     answer = answers[claim.output] if isinstance(answers, tuple) else answers
     values = answer.ideal if isinstance(answer, Interval) else answer.best if isinstance(answer, Accepted) else answer
     rows = values[claim.rows] if values.ndim == wrong.ndim and len(values) > 1 else values
@@ -82,8 +87,9 @@ def _overflow_explains(unrounded: Array, actual: Array) -> Array:
     return found
 
 
-def symptoms(claim: Claim, wrong: Array) -> dict[str, int]:
+def symptoms(claim: Claim, wrong: Array, asked: _Asked | None = None) -> dict[str, int]:
     """How many of the wrong elements bear out each symptom."""
+    asked = {} if asked is None else asked
     ideal = claim.accepted.best[wrong]
     actual = claim.actual.view(ideal.dtype)[wrong]
     exact, got = ideal.astype(np.float64), actual.astype(np.float64)
@@ -94,11 +100,11 @@ def symptoms(claim: Claim, wrong: Array) -> dict[str, int]:
             near = np.abs(got - exact) <= np.abs(exact) * 1e-3
         elif claim.operation.computes and not claim.accepted.raw:
             # An integer may be rounded the wrong way, or be too long for a float. An exact one cannot just be 1 out.
-            unrounded = _unrounded(claim, wrong)
+            unrounded = _unrounded(claim, wrong, asked)
             near = np.abs(got - unrounded) < np.maximum(1, np.abs(unrounded) * 1e-6)
             overflowed = _overflow_explains(unrounded, actual)
     special = _anywhere(claim, wrong, lambda values: ~np.isfinite(values))
-    shown = _flushing_explains(claim, wrong), (exact == 0) & (got == 0), special, near, overflowed
+    shown = _flushing_explains(claim, wrong, asked), (exact == 0) & (got == 0), special, near, overflowed
     return {name: int(np.count_nonzero(found)) for name, found in zip(_SYMPTOMS, shown, strict=True)}
 
 

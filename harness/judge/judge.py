@@ -85,7 +85,7 @@ class Judge:
             judgement.differences |= measure(accepted, actual, before, judged, wrong, image, band.rows.start)
         if not any_wrong:
             return
-        _, maths, sources, kept = band.answers
+        _, maths, sources, kept, asked_again = band.answers
         whole = case.src.parent if case.variant.operands[0][0].reads_parent else case.src
         claim = Claim(
             case.variant.operation.original or case.variant.operation,
@@ -103,7 +103,7 @@ class Judge:
             return
         judgement.wrong += count
         _excuse(claim, wrong, self.suggestions, "excusable", judgement)
-        for name, present in symptoms(claim, wrong).items() if self.diagnose else ():
+        for name, present in symptoms(claim, wrong, asked_again).items() if self.diagnose else ():
             judgement.note("symptom", name, present)
         # In place, a value left alone cannot be told from one computed wrongly.
         untouched = (

@@ -19,6 +19,8 @@ class Answers(NamedTuple):
     maths: Maths
     sources: Sequence[Any]
     kept: slice = slice(None)  # which rows of the model's result these are
+    # The bands that are cut from one answer share this, so that a diagnosis asks the model again only once.
+    asked_again: dict[object, Any] | None = None
 
 
 class Band(NamedTuple):

@@ -113,9 +113,10 @@ class ModelOracle(Oracle):
         accepted = self._ask(case, self.maths, sources)
         rows = max(image.rows for image in case.destinations)
         height = height if len({image.rows for image in case.destinations}) == 1 else rows
+        asked_again: dict[object, Any] = {}
         for top in range(0, rows, height):
             band = slice(top, top + height)
-            yield Band(band, Answers([each.rows(band) for each in accepted], self.maths, sources, band))
+            yield Band(band, Answers([each.rows(band) for each in accepted], self.maths, sources, band, asked_again))
 
     def _ask(self, case: Case, maths: Maths, sources: list[Any], rows: int = 0, cols: int = 0) -> list[Accepted]:
         """`rows` and `cols` give the size of the answer, where that is not the destination's."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -39,13 +40,17 @@ class Claim:
         scalar = [np.array(self.params["scalar"], np.float64)] if "scalar" in self.params else []
         return [*self.sources, *scalar]
 
+    @property
+    def own_params(self) -> dict[str, Any]:
+        """Those that the model takes."""
+        names = {param.name for param in self.operation.params}
+        return {name: value for name, value in self.params.items() if name in names}
+
     def accepted_with(
         self, maths: Maths | None = None, sources: Sequence[Array] | None = None, **params: object
     ) -> Array:
         """Where the model would accept the result, given other arithmetic, sources or parameters."""
-        names = {param.name for param in self.operation.params}
-        own = {name: value for name, value in self.params.items() if name in names}
-        answers = self.operation.accepted(maths or self.maths, sources or self.sources, own | params)
+        answers = self.operation.accepted(maths or self.maths, sources or self.sources, self.own_params | params)
         return answers[self.output].rows(self.rows).contains(self.actual)
 
 

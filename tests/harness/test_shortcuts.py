@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from sample_cases import factory_for, recipes, variant_of
 
+from clconform.harness.api import Operation, signatures
 from clconform.harness.cases.coverage import Coverage
 from clconform.harness.cases.layout import Margins
 from clconform.harness.cases.variant import variants_of
@@ -121,3 +122,18 @@ def test_only_the_very_bytes_that_passed_are_spared_a_second_judgement():
             changed[number][offset] ^= 1
             assert subject.verdict(prepared, Output(changed)).faults
             assert second.verdict(prepared, Output(changed)).faults
+
+
+def test_a_wrong_result_of_many_bands_asks_a_whole_image_model_only_a_few_times():
+    calls = []
+
+    def model(maths, a):
+        calls.append(a.shape)
+        return maths(a[::-1]) / 3
+
+    factory = factory_for(Operation(name="third", model=model, signatures=signatures(["8U"], [1])), "8UC1")
+    case = factory.recipe(factory.geometry(600, 600)).case()
+    [expectation] = ModelOracle(Maths.of(case.variant.signature, IEEE)).expect([case])
+    assert len(list(expectation)) > 10
+    assert Judge()(case, expectation, Output(case.buffers)).wrong > 300_000
+    assert len(calls) == 2

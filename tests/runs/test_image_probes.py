@@ -59,7 +59,7 @@ def test_each_fault_is_one_finding_with_a_short_reproducer(tmp_path):
     findings = defaultdict(set)
     for id, result in done.results().items():
         if failure := result.get("failure"):
-            findings[re.sub(r": .*, where ", ": ", failure["cause"])].add(id)
+            findings[re.sub(r": .* is right \((.*)\)$", r": \1", failure["cause"])].add(id)
     swapped, mirrored, shifted, truncated = sorted(findings)
     assert swapped == "read_imagef on BGRA_UNORM_INT8: each channel of the pixel goes to its own lane"
     assert mirrored.startswith("read_imagef on RGBA_UNORM_INT8 (with CLK_ADDRESS_MIRRORED_REPEAT, normalised")
