@@ -104,8 +104,9 @@ def details(probe: Probe, outcome: Outcome) -> list[str]:
 
 def marks(probe: Probe, outcome: Outcome) -> list[str]:
     """The first few wrong results, by which one fault in several built-ins of a kin is known."""
-    if probe.builtin.kin and (aspect := outcome.aspect):  # the kin shares the code for each aspect
-        return [f"{probe.builtin.kin} {outcome.kind} {aspect.needs}"]
+    if probe.builtin.kin and (aspect := outcome.aspect):
+        # The kin shares the code for each special need. A failure of the plainest use could have any cause.
+        return [f"{probe.builtin.kin} {outcome.kind} {aspect.needs}"] if aspect.needs else []
     found: dict[str, None] = {}
     for number, wrong in outcome.wrong.items() if probe.builtin.kin else ():
         for row, lane in np.argwhere(wrong)[: 8 * _MARKS].tolist():

@@ -79,6 +79,17 @@ def test_each_fault_is_one_finding_with_a_short_reproducer(tmp_path):
     assert run("./reproducer", cwd=tmp_path).text == "right\n"
 
 
+def test_plain_writes_that_fail_in_two_built_ins_are_two_findings(tmp_path):
+    mock = mock_driver(
+        "#undef write_imagef\n#define write_imagef(image, at, x) _cl_write_imagef(image, at, (x).yxzw)\n"
+        "#undef write_imageui\n#define write_imageui(image, at, x) _cl_write_imageui(image, at, (x) / 2)\n"
+    )
+    selection = ("--op", "cl_write_imagef,cl_write_imageui", "--type", "RGBA_FLOAT,RGBA_UNSIGNED_INT8")
+    done = clconform("run", "--driver", mock.path, "--device", "mock", *selection, cwd=tmp_path, env=mock.env)
+    titles = {each["failure"]["cause"].partition(":")[0] for each in done.results().values() if "failure" in each}
+    assert titles == {"write_imagef on RGBA_FLOAT", "write_imageui on RGBA_UNSIGNED_INT8"}
+
+
 def test_every_kernel_is_short(probes):
     assert max(len(programs.alone(each.kernel()).text.splitlines()) for each in probes.values()) <= 15
 
