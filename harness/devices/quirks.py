@@ -21,8 +21,9 @@ _OCLGRIND_METHODS = 26  # the words in a plugin's table of virtual methods
 _OCLGRIND_LOCAL_SPACE = 3
 _callbacks: list[object] = []  # a driver holds only their addresses
 
-# Mesa's compiler inlines everything, and its time grows much faster than the program.
-_LARGEST_BATCH = {"rusticl": 4}
+# Mesa's compiler inlines everything, and its time grows much faster than the program. Oclgrind sets up every
+# value of the whole program for each work item.
+_LARGEST_BATCH = {"rusticl": 4, "Oclgrind": 4}
 # The processor for which each of PoCL's kernel libraries was built, by the feature that selects it.
 _POCL_PROCESSORS = {"avx512f": b"skylake-avx512", "avx2": b"haswell"}
 

@@ -87,7 +87,7 @@ def runner_for(session: DeviceSession, probe: Probe, batch: Sequence[Probe], tim
     if reason := why_unsupported(probe, session.found):
         raise Unsupported(reason)
     kernel = probe.kernel()
-    # A compiler that cannot take large batches builds probes fastest one by one.
+    # Where large batches are slow, probes are quickest one by one.
     if (
         batch
         and not largest_batch(session.device)

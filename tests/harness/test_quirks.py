@@ -50,7 +50,8 @@ def test_a_library_that_is_not_a_known_oclgrind_is_refused():
 
 
 def test_limits_belong_to_their_driver():
-    assert [quirks.largest_batch(device(platform=name)) for name in ("rusticl", "NVIDIA CUDA")] == [4, None]
+    platforms = "rusticl", "Oclgrind", "NVIDIA CUDA"
+    assert [quirks.largest_batch(device(platform=name)) for name in platforms] == [4, 4, None]
     devices = [SimpleNamespace(platform=SimpleNamespace(name=name)) for name in ("rusticl", "NVIDIA CUDA")]
     assert [quirks.reports_launches_late(each) for each in devices] == [True, False]
 
