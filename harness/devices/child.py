@@ -128,12 +128,17 @@ class Child:
         start = max(0, os.fstat(self._log).st_size - 1500)
         return os.pread(self._log, 1500, start).decode(errors="replace").strip()
 
+    def kill(self) -> None:
+        """Safe from any thread. A call that is waiting for the child then raises Died."""
+        with suppress(ProcessLookupError):
+            if self.alive:
+                os.killpg(self._process.pid, signal.SIGKILL)
+
     def close(self) -> None:
         if not self.alive:
             return
+        self.kill()
         self.alive = False
-        with suppress(ProcessLookupError):
-            os.killpg(self._process.pid, signal.SIGKILL)
         with suppress(subprocess.TimeoutExpired):  # one that is stuck in a GPU driver cannot be reaped
             self._process.communicate(timeout=10)
         self._connection.close()

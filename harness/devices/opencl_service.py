@@ -172,6 +172,12 @@ class OpenCLService:
             return False
         return host == ones
 
+    def launch_idle(self, handle: int, launch: Enqueue) -> None:
+        """It needs no shared memory, so the parent may use that for another child meanwhile."""
+        with _refusing():
+            one_pixel = cl.Buffer(self._context, cl.mem_flags.COPY_HOST_PTR, hostbuf=bytes(16))
+            self._run_jobs(handle, [[one_pixel]], [([], [launch])])
+
     def run_in_place(self, handle: int, jobs: list[Job]) -> list[StrayAccess]:
         """Run every case directly in shared memory, with unreadable pages between the buffers."""
         memory = self._shared.view()

@@ -11,8 +11,6 @@ from functools import partial
 from itertools import count
 from math import prod
 
-import numpy as np
-
 from clconform.harness.devices import drivers
 from clconform.harness.devices.arena import shared_arena
 from clconform.harness.devices.child import START_LIMIT, AllocationFailed, Child, Died
@@ -25,7 +23,6 @@ from clconform.harness.devices.stray_access import report_stray_access
 from clconform.harness.devices.tables import check_tables, with_tables_as_buffers
 from clconform.reports.errors import CannotRun
 
-_ONE_PIXEL = np.zeros(16, np.uint8)
 COMPILE_LIMIT = 600  # seconds; a batch can take a slow compiler minutes
 _PROGRAMS_KEPT = 3
 _BUILDS_PER_PROCESS = 100  # compilers leak
@@ -151,6 +148,7 @@ class OpenCLProcess(Process):
         self.works_in_place = False  # the driver works directly on shared memory
         self._spare: Child | None = None
         self._has_started = False  # since it was last closed
+        self._abandoned = False
 
     def adopt(self, child: Child) -> None:
         """Takes over the child that described this device, which saves starting another."""
@@ -158,6 +156,12 @@ class OpenCLProcess(Process):
             child.close()
         else:
             self._spare = child
+
+    def abandon(self) -> None:
+        """Ends a build that another thread is waiting for, and lets it start no other."""
+        self._abandoned = True
+        if self._child:
+            self._child.kill()
 
     def _spawn(self) -> Child:
         self._built.clear()
@@ -195,6 +199,8 @@ class OpenCLProcess(Process):
         if self._builds >= _BUILDS_PER_PROCESS and source not in self._built:
             self.close()
         child = self.start()
+        if self._abandoned:
+            raise DeviceLost("the run has ended")
         if source in self._built:
             self._built[source] = self._built.pop(source)  # now the most recently used
             return self._built[source]
@@ -218,7 +224,8 @@ class OpenCLProcess(Process):
 
         Its image objects may each be one pixel of buffer 0.
         """
-        self._execute(self.build(source), [Invocation(source, [_ONE_PIXEL], [idle])], [COMPILE_LIMIT], 0)
+        handle = self.build(source).handle
+        self.start().call("launch_idle", handle, idle, timeout=COMPILE_LIMIT)
         self._histories[hash(source)].idle = idle
 
     def run(self, invocations: Sequence[Invocation], timeout: float, reach: int = 0) -> list[Output]:

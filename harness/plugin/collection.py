@@ -16,6 +16,7 @@ from clconform.harness.plugin.items import Item, Key, Outcome, Suite, item_name
 from clconform.harness.plugin.project import origin_of
 from clconform.harness.plugin.suite import Wanted
 from clconform.harness.run.assignment import Assignment, Origin
+from clconform.harness.run.build_ahead import BuildAhead
 from clconform.harness.run.environment import Environment
 from clconform.harness.run.recording import expectations
 from clconform.harness.run.worker import Worker
@@ -30,8 +31,14 @@ OWN_TARGET = "pytest"  # what a report calls the bindings in a user's own suite
 
 class Collection:
     def __init__(
-        self, worker: Worker, environment: Callable[[], Environment], done: Callable[[], Iterable[Key]]
+        self,
+        worker: Worker,
+        environment: Callable[[], Environment],
+        done: Callable[[], Iterable[Key]],
+        spare_core: bool = False,
     ) -> None:
+        self._spare_core = spare_core
+        self._ahead: BuildAhead | None = None
         self.worker, self.environment, self._done = worker, environment, done
         self.elsewhere: list[Key] = []  # planned, but left to other shards or not asked for
         self._settings = worker.settings
@@ -113,6 +120,8 @@ class Collection:
     def _run(self, test: AnyTest, found: Found, origin: Origin, item: Item) -> None:
         folder, entry = found.record.folder, self._entry(item.key)
         self._outcomes[item.key] = "failed"  # unless it gets to its end
+        if self._ahead:
+            self._ahead.before(test, found)
         result = self.worker.run(test, found, origin, entry, self.environment().devices)
         item.message = {"folder": folder, "result": msgspec.json.encode(result).decode()}
         item.outcome, item.text = _outcome(result, entry, f"{self._settings.out}/{folder}")
@@ -154,6 +163,12 @@ class Collection:
                 group = f"{item.key[0]}-{item.unit}"
                 item.add_marker(marks.get(group) or marks.setdefault(group, pytest.mark.xdist_group(group)))
 
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        # A user's bindings need not be safe to call from another thread, so only our own are built ahead.
+        if self._spare_core and self._settings.target == "builtin" and not self._has_own:
+            keys = [item.key for item in session.items if isinstance(item, Item) and item.key in self._tests]
+            self._ahead = BuildAhead(self.worker, [self._tests[key][:2] for key in keys])
+
     def _check_plan(self) -> set[Key]:
         """Raises whatever stops the whole run. Returns the tests that an earlier run has finished."""
         if self._problem:
@@ -186,6 +201,8 @@ class Collection:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._ahead:
+            self._ahead.close()
         self.worker.close()
         if hasattr(session.config, "workeroutput"):
             session.config.workeroutput["clconform"] = self.elsewhere

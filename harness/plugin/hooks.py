@@ -1,5 +1,6 @@
 """The pytest plugin's entry: its options, and which parts run in which process."""
 
+import os
 from pathlib import Path
 from typing import get_args
 
@@ -87,7 +88,8 @@ def pytest_configure(config: pytest.Config) -> None:
         except CannotRun as error:
             pytest.exit(f"clconform: {error}", returncode=2)
         plugins.register(controller)
-    collection = Collection(controller.worker, controller.environment, controller.done)
+    spare_core = len(os.sched_getaffinity(0)) > 1
+    collection = Collection(controller.worker, controller.environment, controller.done, spare_core)
     plugins.register(collection)
     plugins.register(DeviceFixture(collection.worker, controller.environment))
     if controller.settings.fuzz:

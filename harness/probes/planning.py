@@ -62,9 +62,7 @@ def plan_probes(ops: Sequence[str], types: Sequence[str], sampled: bool) -> list
     groups: dict[object, list[Probe]] = {}
     for probe in probes_of(ops):
         if (probe.in_quick or not sampled) and (not types or matches_type(probe.type, types)):
-            groups.setdefault((probe.builtin.family, probe.shares_entry, probe.inlined, probe.options), []).append(
-                probe
-            )
+            groups.setdefault((probe.shares_entry, probe.inlined, probe.options), []).append(probe)
     tests = []
     for group in groups.values():
         parts = _by_kernel(group)

@@ -44,9 +44,18 @@ class Worker:
         if folder in self._lost:
             raise self._lost[folder]
         if folder not in self._sessions:
-            keep_freed_memory(self.settings.memory_limit * 2**20)
-            self._sessions[folder] = DeviceSession(found, use_caches=self.settings.profile != "qualify")
+            self._sessions[folder] = self.new_session(found)
         return self._sessions[folder]
+
+    def new_session(self, found: Found) -> DeviceSession:
+        keep_freed_memory(self.settings.memory_limit * 2**20)
+        return DeviceSession(found, use_caches=self.settings.profile != "qualify")
+
+    def exchange(self, session: DeviceSession) -> DeviceSession:
+        """Uses this session for its device from now on. Returns the one that it replaces, which the caller closes."""
+        folder = session.device.folder
+        old, self._sessions[folder] = self._sessions.get(folder) or self.new_session(session.found), session
+        return old
 
     def adopt(self, found: Found, child: Child) -> None:
         self.session(found).opencl.adopt(child)
