@@ -1,5 +1,6 @@
 """Measures the figures in docs/speed.md: `python -m benchmarks.speed [SECTION...]`. Run nothing beside it."""
 
+import os
 import statistics
 import sys
 import tempfile
@@ -10,6 +11,19 @@ from benchmarks.speed.selection import CASES, OPS, SELECTION
 from benchmarks.speed.timing import ROOT, Sandbox
 
 MIB = 2**20
+LARGE = (
+    ("add", "8UC3"),
+    ("multiply_scaled", "32FC1"),
+    ("bgr2hsv", "8UC3"),
+    ("border_reflect", "8UC4"),
+    ("gaussian", "8UC1"),
+    ("median", "8UC1"),
+    ("resize_linear", "8UC1"),
+    ("warp_affine_linear", "8UC1"),
+    ("sum", "32FC1"),
+    ("histogram", "8UC1"),
+    ("integral", "8UC1"),
+)
 
 
 def plain(box):
@@ -45,11 +59,13 @@ def probes(box):
 
 def workers(box):
     """The quick profile with cold caches."""
-    seconds, programs = [], []
-    for count in (1, 2):
-        seconds.append(box.clconform("run", "-n", count, cold=True, status=None).seconds)
-        programs.append(len(list(Path(box.cache).rglob("program.bc"))))
-    yield f"one worker {seconds[0]:.1f} s, two {seconds[1]:.1f} s, {seconds[0] / seconds[1]:.2f}x; programs {programs}"
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})  # or one worker would build ahead on another core
+    one_core = box.clconform("run", "-n", 1, cold=True, status=None).seconds
+    os.sched_setaffinity(0, cores)
+    one, two = (box.clconform("run", "-n", count, cold=True, status=None).seconds for count in (1, 2))
+    yield f"one worker {one:.1f} s, or on one core {one_core:.1f} s"
+    yield f"two workers {two:.1f} s: {one / two:.2f}x and {one_core / two:.2f}x"
 
 
 def check(box):
@@ -65,15 +81,31 @@ def check(box):
 
 
 def large(box):
-    """Peak memory of all processes, above that of a tiny case, and the judge's time."""
-    for op, label in (("add", "8UC3"), ("multiply_scaled", "32FC1"), ("border_reflect", "8UC4")):
-        floor = max(box.module("large_case", op, label, 8, 8, cold=True, sample_every=0.005).memory)
+    """One case at 4K and at ten times its pixels: the time, and the peak memory above that of a tiny case."""
+    for op, label in LARGE:
+        box.module("large_case", op, label, 8, 8, cold=True)
+        floor = max(box.module("large_case", op, label, 8, 8, sample_every=0.02).memory)
         for rows, cols in ((2160, 3840), (6831, 12143)):
-            timing = box.module("large_case", op, label, rows, cols, cold=True, sample_every=0.005)
-            size, seconds = map(float, timing.output.split())
-            growth = (max(timing.memory) - floor) / size
-            memory = f"{floor / MIB:.0f} MiB + {growth:.1f} x {size / MIB:.0f} MiB"
-            yield f"{op} {label} {cols} x {rows}: judge {seconds:.3f} s; {memory}"
+            timing = box.module("large_case", op, label, rows, cols, sample_every=0.02)
+            limit, seconds = map(float, timing.output.split())
+            growth = (max(timing.memory) - floor) / MIB
+            yield f"{op} {label} {cols} x {rows}: {seconds:.2f} s; {growth:.0f} MiB under a limit of {limit:.0f}"
+
+
+def references(box):
+    """The blur example with each kind of reference, warm: the usual cases, and those with a 4K image too."""
+    kernel = ROOT / "examples" / "blur" / "blur.cl"
+    kinds = {
+        "none": [],
+        "function": ["--against", kernel.with_name("filters.py:blur")],
+        "kernel": ["--against", kernel],
+        "catalogue": ["--op=box", "--arg=window_rows=3", "--arg=window_cols=3", "--arg=border=replicate"],
+    }
+    for name, options in kinds.items():
+        command = ["check", kernel, "--device", "pocl", *options]
+        cold, warm = (box.clconform(*command, cold=cold).seconds for cold in (True, False))
+        larger = box.clconform(*command, "--size=3840x2160").seconds
+        yield f"{name}: cold {cold:.1f} s, warm {warm:.1f} s, with 4K {larger:.1f} s"
 
 
 def failing(box):
@@ -112,7 +144,9 @@ def interfaces(box):
     yield f"--target opencv --op add, cold: {1000 * seconds / len(box.results()):.0f} ms a test"
 
 
-SECTIONS = {each.__name__: each for each in (plain, probes, workers, check, large, failing, matrix, interfaces)}
+SECTIONS = {
+    each.__name__: each for each in (plain, probes, workers, check, references, large, failing, matrix, interfaces)
+}
 
 for name in sys.argv[1:] or SECTIONS:
     print(f"\n{name}: {SECTIONS[name].__doc__}", flush=True)

@@ -1,4 +1,4 @@
-"""This version beside another, taking turns: `python -m benchmarks.speed.against_release PYTHON`.
+"""This version beside another, in turns: `python -m benchmarks.speed.against_release PYTHON [PROFILE...]`.
 
 PYTHON is the interpreter of an environment into which the other version's checkout was installed with `pip install -e`.
 """
@@ -36,7 +36,7 @@ def compare(boxes, title, command, times, per_case=False):
     print(f"{title}: {texts[0]}; now {texts[1]}; {wall:.2f}x, and {cpu:.2f}x by processor time", flush=True)
 
 
-def main(python, scratch):
+def main(python, profiles, scratch):
     for name in ("theirs", "ours"):
         Path(scratch, name).mkdir()
     boxes = [Sandbox(Path(scratch, "theirs"), python, checkout_of(python)), Sandbox(Path(scratch, "ours"))]
@@ -56,8 +56,11 @@ def main(python, scratch):
     cold_and_warm("drawn cases", lambda box, cold: box.module(*drawn, cold=cold), (1, 3), per_case=True)
     default = ["run", *SELECTION, "-n", 1]
     cold_and_warm("default cases", lambda box, cold: box.clconform(*default, cold=cold), (1, 2), per_case=True)
+    for profile in profiles:
+        command = ["run", "--profile", profile]
+        compare(boxes, f"{profile}, cold", lambda box, words=command: box.clconform(*words, cold=True, status=None), 1)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]).absolute(), folder)
+        main(Path(sys.argv[1]).absolute(), sys.argv[2:], folder)

@@ -69,7 +69,8 @@ class ModelOracle(Oracle):
         if isinstance(footprint, Window):
             return self._window_bands(case, sources, footprint.reach(case.params), height)
         if isinstance(footprint, Mapped | Running):
-            return self._mapped_bands(case, sources, 4 * height)
+            # Taller bands are quicker, but their temporaries would not fit the lowest limits.
+            return self._mapped_bands(case, sources, height * (4 if self.memory >= 2**27 else 1))
         return self._whole_bands(case, sources, height)
 
     def _window_bands(self, case: Case, sources: list[Any], reach: int, height: int) -> Iterator[Band]:

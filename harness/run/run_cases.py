@@ -23,8 +23,8 @@ class Room:
 
     @property
     def case(self) -> int:
-        # A case exists a little over three times: here, in shared memory, and on the device.
-        return self.worker * 3 // 10
+        # A case exists up to three and a half times: here, in shared memory, and on the device or in OpenCV.
+        return self.worker * 27 // 100
 
 
 def run_cases(

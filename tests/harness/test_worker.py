@@ -1,7 +1,9 @@
 """Devices that no driver here can stand in for."""
 
+import time
 from contextlib import closing
 
+import psutil
 import pytest
 from msgspec import structs
 from support import DEVICE
@@ -11,6 +13,7 @@ from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
 from clconform.harness.plan.tests import plan
 from clconform.harness.run.assignment import Origin
+from clconform.harness.run.build_ahead import BuildAhead
 from clconform.harness.run.worker import Worker
 from clconform.reports.errors import CannotRun
 
@@ -28,6 +31,34 @@ def test_a_device_without_64_bit_integers_gets_unsupported():
         ("16UC1", "pass", ""),
         ("32SC1", "unsupported", "the device has no 64-bit integers"),
     }
+
+
+def test_a_batch_that_was_built_ahead_is_not_built_again_and_gives_the_same_results():
+    settings = Settings(ops=["add", "bitwise_xor", "compare_gt"], types=["8UC1"])
+    tests, [found] = plan(load_target(settings), settings), discovery.select([DEVICE])
+    tests = [test for test in tests if test.batch]
+    with closing(Worker(settings)) as worker:
+        plain = [worker.run(test, found, Origin("builtin")) for test in tests]
+    ahead, already_built = [], []
+    with closing(Worker(settings)) as worker, closing(BuildAhead(worker, [(t, found) for t in tests])) as builder:
+        for test in tests:
+            builder.before(test, found)
+            already_built.append(worker.session(found).opencl.running)
+            ahead.append(worker.run(test, found, Origin("builtin")))
+    assert len({test.unit for test in tests}) == 3
+    assert already_built == [False] + [True] * (len(tests) - 1)
+    assert [structs.replace(each, seconds=0) for each in ahead] == [structs.replace(each, seconds=0) for each in plain]
+
+
+def test_a_run_that_ends_during_a_build_ahead_leaves_no_process():
+    settings = Settings(ops=["add", "exp"], profile="standard")
+    tests, [found] = plan(load_target(settings), settings), discovery.select([DEVICE])
+    before = psutil.Process().children(recursive=True)
+    with closing(Worker(settings)) as worker, closing(BuildAhead(worker, [(t, found) for t in tests])) as builder:
+        builder.before(tests[0], found)
+        while psutil.Process().children(recursive=True) == before:
+            time.sleep(0.01)
+    assert psutil.Process().children(recursive=True) == before
 
 
 def test_a_driver_that_builds_nothing_is_no_finding(monkeypatch):
