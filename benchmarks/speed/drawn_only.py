@@ -14,6 +14,7 @@ from clconform.reports.formats.folder import OutFolder
 if __name__ == "__main__":
     workers, cases, target, *ops = sys.argv[1:]
     settings = Settings(target=target, ops=ops, types=TYPES, profile="standard", examples=int(cases), drawn_only=True)
+    settings.devices = ["pocl"]  # or a binding would run on Oclgrind too
     folder = OutFolder(Path(settings.out))
     folder.set_aside()
     sys.exit(run(settings, folder, int(workers)))

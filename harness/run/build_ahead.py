@@ -1,4 +1,4 @@
-"""Where one worker leaves a core free, a second process builds the next batch while this one's tests run."""
+"""Where one worker leaves a core free, a second process builds the next program while this one's tests run."""
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -28,14 +28,13 @@ class BuildAhead:
         self._worker = worker
         self._waiting: dict[_Key, tuple[Found, list[AnyTest]]] = {}
         for test, found in tests:
-            if len(test.batch) > 1:
-                self._waiting.setdefault((found.record.folder, test.unit), (found, []))[1].append(test)
+            self._waiting.setdefault((found.record.folder, test.unit), (found, []))[1].append(test)
         self._spares: dict[str, DeviceSession] = {}
         self._thread = ThreadPoolExecutor(1)
         self._build: _Build | None = None
 
     def before(self, test: AnyTest, found: Found) -> None:
-        """Hands the worker the session that has built this test's batch, if there is one, and starts on the next."""
+        """Hands the worker the session that has built this test's program, if there is one, and starts on the next."""
         folder = found.record.folder
         if self._build and self._build.key == (folder, test.unit):
             # If it went wrong, the worker's own attempt will show why.
@@ -53,7 +52,7 @@ class BuildAhead:
         self._build = _Build(key, self._thread.submit(self._prepare, self._spares[key[0]], tests))
 
     def _prepare(self, session: DeviceSession, tests: Sequence[AnyTest]) -> None:
-        """Preparing any test that the device supports builds the whole batch."""
+        """Preparing any test that the device supports builds the program that they share."""
         for test in tests:
             with suppress(Unsupported):
                 if isinstance(test, Test):
