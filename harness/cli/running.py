@@ -5,6 +5,7 @@ import pkgutil
 import signal
 import sys
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from importlib import import_module
 from pathlib import Path
@@ -57,6 +58,11 @@ def _pytest_arguments(workers: int, remotes: Sequence[str]) -> list[str]:
     return [*arguments, "--pyargs", *(module.name for module in suites)]
 
 
+def _import_what_runs_tests() -> None:
+    for name in ("pytest", "hypothesis.strategies", "jinja2"):
+        import_module(name)
+
+
 def run(settings: Settings, folder: OutFolder, workers: int | None = None, remotes: Sequence[str] = ()) -> int:
     with closing(Worker(settings)) as worker:
         return _run(worker, folder, workers, remotes)
@@ -68,7 +74,9 @@ def _run(worker: Worker, folder: OutFolder, workers: int | None, remotes: Sequen
         if workers or not remotes:
             worker.opencv.start()  # it loads meanwhile
             devices = discovery.choose(settings.devices, settings.drivers, with_simulator=True, adopt=worker.adopt)
-        unchecked = map_kernels(worker, devices.devices if devices else [])
+        with ThreadPoolExecutor(1) as thread:  # reading a kernel is mostly waiting for its compiler
+            thread.submit(_import_what_runs_tests)
+            unchecked = map_kernels(worker, devices.devices if devices else [])
     tests = planned_tests(worker)
     if workers is None:
         workers = 0 if remotes else _default_workers(tests, settings)

@@ -65,7 +65,7 @@ class Assignment:
         checker = replace(checker, oracle=replace(oracle, memory=self.room.worker))
         if variant.operation.opencv is None:
             return checker, None
-        return checker, opencv_checker(self.opencv, variant, runner.limits, oracle.maths)
+        return checker, opencv_checker(self.opencv, variant, runner.limits, oracle.maths, self.room.worker)
 
     def is_known(self, result: Result) -> bool:
         return rules.change(result, self.entry) is None
