@@ -20,7 +20,7 @@ from clconform.reference.operands import Border, Region
 from clconform.reference.operation import Maths
 from clconform.reports.errors import CannotRun
 
-ROOMY = 2**27  # bytes
+TALL_BAND_MEMORY = 2**27  # bytes
 _BAND_ELEMENTS = 2**15  # the model's temporaries then stay in the processor's cache
 
 
@@ -71,7 +71,7 @@ class ModelOracle(Oracle):
             return self._window_bands(case, sources, footprint.reach(case.params), height)
         if isinstance(footprint, Mapped | Running):
             # Taller bands are quicker, but their temporaries would not fit the lowest limits.
-            return self._mapped_bands(case, sources, height * (4 if self.memory >= ROOMY else 1))
+            return self._mapped_bands(case, sources, height * (4 if self.memory >= TALL_BAND_MEMORY else 1))
         return self._whole_bands(case, sources, height)
 
     def _window_bands(self, case: Case, sources: list[Any], reach: int, height: int) -> Iterator[Band]:

@@ -35,6 +35,7 @@ class BuildAhead:
 
     def before(self, test: AnyTest, found: Found) -> None:
         """Hands the worker the session that has built this test's program, if there is one, and starts on the next."""
+        self._worker.session(found)  # raises for a device that is lost, on which nothing more is to be built
         folder = found.record.folder
         if self._build and self._build.key == (folder, test.unit):
             # If it went wrong, the worker's own attempt will show why.

@@ -14,7 +14,7 @@ from clconform.harness.judge.judgement import Element
 from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.opencv.second_reference import CPURunner
 from clconform.harness.opencv.target import OpenCVRunner
-from clconform.harness.oracles.model import ROOMY, ModelOracle
+from clconform.harness.oracles.model import TALL_BAND_MEMORY, ModelOracle
 from clconform.harness.plan.selection import find_allowances
 from clconform.harness.plan.target import in_catalogue
 from clconform.harness.references.choosing import Surroundings, oracle_for
@@ -55,11 +55,12 @@ def subject_checker(
 
 
 def opencv_checker(
-    process: OpenCVProcess, variant: Variant, limits: Limits, maths: Maths, memory: int = ROOMY
+    process: OpenCVProcess, variant: Variant, limits: Limits, maths: Maths, memory: int = TALL_BAND_MEMORY
 ) -> Checker:
     allowances = [each for each in CPU_ALLOWANCES if each.covers(variant.operation, variant.signature, process.release)]
     # These answers are read only once, so more memory would gain nothing.
-    oracle, judge = ModelOracle(maths.for_cpu_opencv(), memory=min(memory, ROOMY)), Judge(allowances, measure=False)
+    oracle = ModelOracle(maths.for_cpu_opencv(), memory=min(memory, TALL_BAND_MEMORY))
+    judge = Judge(allowances, measure=False)
     return Checker(CPURunner(process, variant, limits), oracle, judge, _OPENCV_TIME_LIMIT)
 
 

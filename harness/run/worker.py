@@ -53,8 +53,8 @@ class Worker:
 
     def exchange(self, session: DeviceSession) -> DeviceSession:
         """Uses this session for its device from now on. Returns the one that it replaces, which the caller closes."""
-        folder = session.device.folder
-        old, self._sessions[folder] = self._sessions.get(folder) or self.new_session(session.found), session
+        old = self.session(session.found)
+        self._sessions[session.device.folder] = session
         return old
 
     def adopt(self, found: Found, child: Child) -> None:

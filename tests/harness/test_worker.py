@@ -50,6 +50,17 @@ def test_a_batch_that_was_built_ahead_is_not_built_again_and_gives_the_same_resu
     assert [structs.replace(each, seconds=0) for each in ahead] == [structs.replace(each, seconds=0) for each in plain]
 
 
+def test_nothing_is_built_ahead_on_a_device_that_is_lost(monkeypatch):
+    monkeypatch.setenv("POCL_EXTRA_BUILD_FLAGS", "-Dkernel=@")
+    settings = Settings(ops=["add", "bitwise_xor"], types=["8UC1"])
+    tests, [found] = plan(load_target(settings), settings), discovery.select([DEVICE])
+    with closing(Worker(settings)) as worker, closing(BuildAhead(worker, [(t, found) for t in tests])) as builder:
+        with pytest.raises(CannotRun, match="cannot run even an empty kernel"):
+            worker.run(tests[0], found, Origin("builtin"))
+        with pytest.raises(CannotRun, match="cannot run even an empty kernel"):
+            builder.before(tests[1], found)
+
+
 def test_a_run_that_ends_during_a_build_ahead_leaves_no_process():
     settings = Settings(ops=["add", "exp"], profile="standard")
     tests, [found] = plan(load_target(settings), settings), discovery.select([DEVICE])
