@@ -6,6 +6,7 @@ Drawing costs more than running a small case, so each pool is made once and serv
 import math
 import random
 from functools import cache
+from itertools import chain, islice
 from typing import NamedTuple
 
 from clconform.harness.cases.layout import Margins
@@ -44,30 +45,13 @@ def fixed_draws() -> Draws:
 
 @cache
 def hypothesis_draws(seed: int, pool: int) -> Draws:
-    """Made through `fuzz_one_input` on seeded bytes.
-
-    `@seed` would not do: Hypothesis then mixes in constants from whatever modules happen to be imported.
-    """
     # Hypothesis takes long to import, and planning a run does not need it.
-    from hypothesis import given, settings
     from hypothesis import strategies as st
 
-    from clconform.harness.cases.parts import MARGINS, NUMBERS, RANGES, sizes
+    from clconform.harness.cases.parts import MARGINS, NUMBERS, RANGES, drawn_from, sizes
 
-    stream = random.Random(f"{seed}/{pool}")
-    found = Draws(seed, [], [], [], [])
     # The first pool is all that a default run uses. Later ones reach further, since small sizes are few.
     drawn_sizes = sizes(20, 70) if pool == 0 else sizes(48, 160)
-
-    @settings(database=None, deadline=None)
-    @given(st.lists(st.tuples(drawn_sizes, MARGINS, RANGES, NUMBERS), min_size=16, max_size=16))
-    def collect(batch: list[tuple[tuple[int, int], Margins, tuple[str, str, str], float]]) -> None:
-        for size, margins, ranges, number in batch:
-            found.sizes.append(size)
-            found.margins.append(margins)
-            found.ranges.append(ranges)
-            found.numbers.append(number)
-
-    while len(found.sizes) < POOL_SIZE:
-        collect.hypothesis.fuzz_one_input(stream.randbytes(4096))  # type: ignore[attr-defined]
-    return found
+    sixteen = st.lists(st.tuples(drawn_sizes, MARGINS, RANGES, NUMBERS), min_size=16, max_size=16)
+    drawn = chain.from_iterable(drawn_from(sixteen, random.Random(f"{seed}/{pool}")))
+    return Draws(seed, *map(list, zip(*islice(drawn, POOL_SIZE), strict=True)))

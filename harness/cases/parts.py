@@ -1,11 +1,33 @@
-"""Hypothesis strategies for the parts of a case."""
+"""Hypothesis strategies for the parts of a case, and a way to draw from them that a seed repeats."""
 
 import math
+import random
+from collections.abc import Iterator
 
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clconform.harness.cases.layout import Margins
 from clconform.harness.cases.values import RELATIONS, VALUE_RANGES
+
+
+def drawn_from[T](strategy: st.SearchStrategy[T], stream: random.Random) -> Iterator[T]:
+    """Values without end. `fuzz_one_input` remembers nothing from one draw to the next, so memory stays flat.
+
+    `@seed` would not do: Hypothesis then mixes in constants from whatever modules happen to be imported.
+    """
+    drawn: list[T] = []
+
+    # On a CI machine `derandomize` is on by default, which parses our source and leaves a .hypothesis folder.
+    @settings(database=None, deadline=None, derandomize=False)
+    @given(strategy)
+    def collect(one: T) -> None:
+        drawn.append(one)
+
+    while True:
+        collect.hypothesis.fuzz_one_input(stream.randbytes(4096))  # type: ignore[attr-defined]
+        yield from drawn
+        drawn.clear()
 
 
 def sizes(rows: int, cols: int) -> st.SearchStrategy[tuple[int, int]]:

@@ -4,14 +4,13 @@ import random
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clconform.harness.cases.case import DEFAULT_WORK_GROUP
 from clconform.harness.cases.draws import Draws
 from clconform.harness.cases.factory import CaseFactory
 from clconform.harness.cases.limits import Limits
-from clconform.harness.cases.parts import MARGINS, NUMBERS, RANGES, WORK_GROUPS
+from clconform.harness.cases.parts import MARGINS, NUMBERS, RANGES, WORK_GROUPS, drawn_from
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.shapes import AT_END
 from clconform.harness.cases.variant import Variant
@@ -56,18 +55,7 @@ _ROUNDS = st.builds(
 
 
 def rounds(stream: random.Random) -> Iterator[Round]:
-    """Without end. `fuzz_one_input` remembers nothing from one draw to the next, so memory stays flat."""
-    drawn: list[Round] = []
-
-    @settings(database=None, deadline=None)
-    @given(_ROUNDS)
-    def collect(one: Round) -> None:
-        drawn.append(one)
-
-    while True:
-        collect.hypothesis.fuzz_one_input(stream.randbytes(4096))  # type: ignore[attr-defined]
-        yield from drawn
-        drawn.clear()
+    return drawn_from(_ROUNDS, stream)
 
 
 def factory_for(one: Round, variant: Variant, limits: Limits) -> CaseFactory:

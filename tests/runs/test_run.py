@@ -25,7 +25,9 @@ def essence(finished, out="clconform-report"):
 
 @pytest.fixture(scope="module")
 def one_worker(tmp_path_factory):
-    return clconform("run", *SELECTION, "--device", DEVICE, "-n", "1", cwd=tmp_path_factory.mktemp("one"))
+    # Libraries change their defaults on a CI machine. That must change no result, and leave no file behind.
+    options = ["--device", DEVICE, "-n", "1"]
+    return clconform("run", *SELECTION, *options, cwd=tmp_path_factory.mktemp("one"), env={"CI": "true"})
 
 
 def test_a_run_writes_its_reports(one_worker):
