@@ -7,12 +7,15 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from forked_command import run_forked
+
 ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).with_name("clconform"))
 # The tests crash and hang kernels on purpose, so they keep off GPUs. `pocl` is the system's PoCL if there is
 # one, and otherwise pyopencl's.
 DEVICE = os.environ.get("CLCONFORM_TEST_DEVICE", "pocl")
 _SYSTEM_POCL = Path("/etc/OpenCL/vendors/pocl.icd")
+_TIMEOUT = 900  # seconds
 
 ADD = """\
 kernel void add(global const uchar *a, int a_step, int a_offset, global const uchar *b, int b_step, int b_offset,
@@ -48,29 +51,28 @@ class Finished:
         return {result["id"]: result for result in report["results"]}
 
 
-def _only_needed_drivers(command, env):
+def _environment(command, env):
     """Each registered driver is loaded to see what it offers, which takes a good part of a small run."""
-    only_pocl = "pocl" in command and "RUSTICL_ENABLE" not in env and _SYSTEM_POCL.exists()
-    return {"OCL_ICD_VENDORS": str(_SYSTEM_POCL)} if only_pocl else {}
-
-
-def run(*command, cwd, env=None):
     env = {**os.environ, **(env or {})}
-    done = subprocess.run(
-        [str(word) for word in command],
-        cwd=cwd,
-        env=_only_needed_drivers(command, env) | env,
-        capture_output=True,
-        text=True,
-        timeout=900,
-        check=False,
-    )
+    only_pocl = "pocl" in command and "RUSTICL_ENABLE" not in env and _SYSTEM_POCL.exists()
+    return ({"OCL_ICD_VENDORS": str(_SYSTEM_POCL)} if only_pocl else {}) | env
+
+
+def _finished(done, cwd):
     assert "Traceback (most recent call last)" not in done.stderr, done.stderr
     return Finished(done.returncode, done.stdout + done.stderr, Path(cwd))
 
 
+def run(*command, cwd, env=None):
+    words, env = [*map(str, command)], _environment(command, env)
+    done = subprocess.run(words, cwd=cwd, env=env, capture_output=True, text=True, timeout=_TIMEOUT, check=False)
+    return _finished(done, cwd)
+
+
 def clconform(*arguments, cwd, env=None):
-    return run(COMMAND, *arguments, cwd=cwd, env=env)
+    if any(name == "CI" or name.startswith("PYTHON") for name in env or ()):  # these are read only at the start
+        return run(COMMAND, *arguments, cwd=cwd, env=env)
+    return _finished(run_forked([*map(str, arguments)], cwd, _environment(arguments, env), _TIMEOUT), cwd)
 
 
 def check(source, *arguments, cwd, op="add", type="8UC1", device=DEVICE, env=None):

@@ -27,8 +27,8 @@ from clconform.reports.writers.text import some_of
 _MOST_WORKERS = 16
 _SUITES = "clconform.suites"
 _UNUSED_PLUGINS = (
-    "cacheprovider capture doctest faulthandler junitxml legacypath logging pastebin setuponly setupplan stepwise "
-    "subtests terminal terminalprogress threadexception unittest unraisableexception warnings"
+    "cacheprovider capture debugging doctest faulthandler junitxml legacypath logging pastebin setuponly setupplan "
+    "stepwise subtests terminal terminalprogress threadexception unittest unraisableexception warnings"
 )
 
 

@@ -56,6 +56,7 @@ class Child:
         defaults = {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": search_path, "PYTHONWARNINGS": "ignore"}
         # Oclgrind's settings can silence its findings or send them elsewhere, so it gets only ours.
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("OCLGRIND_")}
+        defaults["OCLGRIND_BUILD_OPTIONS"] = f'-include "{Path(__file__).with_name("oclgrind_repairs.cl")}"'
         try:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", module, *map(str, descriptors)],

@@ -11,6 +11,7 @@ from clconform.reference.depths import Array
 class Source:
     text: str
     options: tuple[str, ...] = ()
+    as_is: bool = False  # it tests the driver's built-ins, so oclgrind_repairs.cl must leave them alone
 
 
 @dataclass(frozen=True)

@@ -208,7 +208,7 @@ class OpenCLProcess(Process):
         handle, started = next(self._handles), time.monotonic()
         self._builds += 1
         try:
-            options = [*source.options, f"-DCLCONFORM_BUILD_{self._cache_key}"]
+            options = [*source.options, f"-DCLCONFORM_BUILD_{self._cache_key}", *["-DCLCONFORM_AS_IS"] * source.as_is]
             kernels = child.call("build", handle, source.text, options, forget, timeout=COMPILE_LIMIT)
         except Refusal as refusal:
             raise BuildFailed(refusal.text) from None

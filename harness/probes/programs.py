@@ -43,15 +43,19 @@ def _places(kernel: ProbeKernel) -> list[tuple[str, int]]:
     return [(space, spaces[:index].count(space)) for index, space in enumerate(spaces)]
 
 
+def _source(lines: list[str], kernel: ProbeKernel) -> Source:
+    return Source("\n".join(lines), kernel.options, as_is=True)
+
+
 def alone(kernel: ProbeKernel) -> Source:
-    return Source("\n".join([*_pragmas([kernel]), *_entry(ENTRY, kernel.parameters, kernel.lines), ""]), kernel.options)
+    return _source([*_pragmas([kernel]), *_entry(ENTRY, kernel.parameters, kernel.lines), ""], kernel)
 
 
 def alone_out_of_line(kernel: ProbeKernel) -> Source:
     """Some faults show only in a function that is not inlined, as it is in a batch."""
     call = f"body({', '.join(map(_name, kernel.parameters))}, i);"
     lines = [*_pragmas([kernel]), *_function("body", kernel), *_entry(ENTRY, kernel.parameters, [call]), ""]
-    return Source("\n".join(lines), kernel.options)
+    return _source(lines, kernel)
 
 
 class ProbeProgram(NamedTuple):
@@ -97,7 +101,7 @@ def batch(given: Sequence[ProbeKernel]) -> ProbeProgram:
     if not kernels[0].shares_entry:
         for slot, kernel in enumerate(kernels):
             lines += _entry(f"{ENTRY}{slot}", kernel.parameters, kernel.lines)
-        return ProbeProgram(Source("\n".join(lines), kernels[0].options), kernels)
+        return ProbeProgram(_source(lines, kernels[0]), kernels)
     calls, most = [], Counter[str]()
     for slot, kernel in enumerate(kernels):
         # Inlining vectors into the entry would make compiling several times slower.
@@ -116,4 +120,4 @@ def batch(given: Sequence[ProbeKernel]) -> ProbeProgram:
         *(f"{space} {largest if space == 'local' else 'uchar'} *{space}{n}" for space, n in shared),
     ]
     lines += _entry(ENTRY, parameters, ["switch (slot) {", *calls, "}"])
-    return ProbeProgram(Source("\n".join(lines), kernels[0].options), kernels, shared)
+    return ProbeProgram(_source(lines, kernels[0]), kernels, shared)

@@ -10,6 +10,7 @@ from clconform.reports.formats.records import Fault
 
 _LANES_SHOWN = 16
 _LONGEST_EXAMPLE = 90  # characters of operands in a title
+_TELLING_ERROR = 1e9  # beyond this, the wrong value says more than its distance from the right one
 _MARKS = 8
 _DEATHS = {Fault.CRASH: "it crashes", Fault.TIMEOUT: "it does not finish", Fault.BUILD_ERROR: "it does not build"}
 
@@ -54,7 +55,7 @@ def _operands(outcome: Outcome, place: Place, whole: bool) -> dict[str, str]:
 
 
 def _size(error: float) -> str:
-    return f"{error:.3g}" if error < 100 or error >= 1e9 else f"{error:,.0f}"
+    return f"{error:.3g}" if error < 100 else f"{error:,.0f}"
 
 
 def _rule(probe: Probe, outcome: Outcome) -> str:
@@ -74,7 +75,7 @@ def symptom(probe: Probe, outcome: Outcome) -> str:
         return _DEATHS[kind]
     if place is None or kind is not Fault.WRONG_VALUE:
         return f"{kind} ({rule})"
-    if outcome.worst and (tolerance := outcome.tolerance):
+    if outcome.worst and (tolerance := outcome.tolerance) and outcome.error < _TELLING_ERROR:
         if not tolerance.in_ulps:
             return f"{_size(outcome.error)} times the error that is allowed"
         verb = "is" if tolerance.allowed == 1 else "are"

@@ -19,7 +19,8 @@ _REPEATS = 3  # a race does not show every time
 def replay_probe(saved: SavedProbe, session: DeviceSession, timeout: float) -> tuple[int, str]:
     """An exit status, and what happened."""
     check_probe(saved)
-    source = Source(unpack(saved.kernel.source).tobytes().decode(errors="replace"), tuple(saved.kernel.options))
+    text = unpack(saved.kernel.source).tobytes().decode(errors="replace")
+    source = Source(text, tuple(saved.kernel.options), as_is=True)
     launches = [restored_launch(each) for each in saved.kernel.launches]
     for name in re.findall(r"^#pragma OPENCL EXTENSION (\w+)", source.text, re.MULTILINE):
         if name not in session.found.extensions:

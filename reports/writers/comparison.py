@@ -82,7 +82,7 @@ def scope_warning(reports: Sequence[Report]) -> str:
     shared = len(comparison.sides[0].shared)
     unlike = f", and the runs differ in {', '.join(comparison.settings)}" if comparison.settings else ""
     return (
-        f"The scopes differ: {shared:,} of {counted(comparison.tests, 'test')} have a result on every device{unlike}."
+        f"The scopes differ: every device has a result for {shared:,} of {counted(comparison.tests, 'test')}{unlike}."
     )
 
 

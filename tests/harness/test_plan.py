@@ -10,7 +10,7 @@ from support import ROOT
 from clconform.harness.cases.coverage import Coverage
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
-from clconform.harness.plan.tests import in_shard, plan
+from clconform.harness.plan.tests import in_shard, plan, plan_with_probes
 from clconform.reference.catalogue import CATALOGUE
 
 
@@ -68,6 +68,8 @@ def test_shards_split_the_plan_into_whole_batches():
 @pytest.mark.parametrize("target", ["builtin", "opencv"])
 @pytest.mark.parametrize("profile", ["quick", "standard", "qualify"])
 def test_each_profile_still_holds_its_released_tests(target, profile):
-    released = lzma.decompress((ROOT / "tests/stored/v1/test-ids.json.xz").read_bytes())
     settings = Settings(target=target, profile=profile)
-    assert {test.id for test in plan(load_target(settings), settings)} >= set(json.loads(released)[target][profile])
+    planned = {test.id for test in plan_with_probes(load_target(settings), settings)}
+    for version in ("v1", "v2"):
+        released = lzma.decompress((ROOT / "tests" / "stored" / version / "test-ids.json.xz").read_bytes())
+        assert planned >= set(json.loads(released)[target][profile])

@@ -27,7 +27,7 @@ def test_a_pass_on_fewer_tests_is_not_shown_as_the_better_result():
     assert section(page, "families").endswith("arithmetic 1 pass 1 fail 1 pass 1 not tested maths 1 pass 1 not tested")
     assert re.search("No test passes on one.*no other device ran: 1 .*not tested$", section(page, "differences"))
     for text in summaries(reports):
-        assert re.search("scopes differ.*1 of 3 tests have a result on every device", text)
+        assert re.search("scopes differ.*device has a result for 1 of 3 tests", text)
 
 
 @pytest.mark.parametrize(

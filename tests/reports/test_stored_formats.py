@@ -9,10 +9,10 @@ from support import DEVICE, ROOT, clconform
 
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.folder import OutFolder
-from clconform.reports.formats.storage import load_case, load_report
+from clconform.reports.formats.storage import load_case, load_fuzz_failures, load_report
 from clconform.reports.gate import baseline
 
-V1 = ROOT / "tests" / "stored" / "v1"
+V1, V2 = (ROOT / "tests" / "stored" / version for version in ("v1", "v2"))
 
 
 def leaves(value, path=()):
@@ -48,6 +48,31 @@ def test_version_1_opens_whole(tmp_path):
     replayed = clconform("replay", V1 / "case.json", "--device", DEVICE, cwd=tmp_path)
     assert (replayed.status, "wrong value" in replayed.text) == (1, True)
     assert clconform("merge", V1 / "report.json", cwd=tmp_path).status == 1
+
+
+@pytest.mark.parametrize(
+    "path", sorted([*V2.glob("*-report.json"), *V2.glob("*-case.json")]), ids=lambda path: path.name
+)
+def test_version_2_loses_nothing(path):
+    load = load_report if "report" in path.name else load_case
+    assert leaves(json.loads(path.read_text())).items() <= leaves(json.loads(msgspec.json.encode(load(path)))).items()
+
+
+# The last two were saved from a driver that was made faulty, so they pass on a sound one.
+@pytest.mark.parametrize(("name", "status"), [("kernel", 1), ("image", 1), ("driver", 0), ("probe", 0)])
+def test_a_version_2_case_replays(tmp_path, name, status):
+    finished = clconform("replay", V2 / f"{name}-case.json", "--device", DEVICE, cwd=tmp_path)
+    assert finished.status == status, finished.text
+
+
+def test_version_2_opens_whole(tmp_path):
+    text = (V2 / "baseline.txt").read_text()
+    assert baseline.parse(text, "baseline.txt").render() == text
+    stored = json.loads((V2 / "fuzz-failures.json").read_text())["failures"]
+    assert stored
+    assert json.loads(msgspec.json.encode(load_fuzz_failures(V2))) == stored
+    for report in V2.glob("*-report.json"):
+        assert clconform("merge", report, "--out", report.stem, cwd=tmp_path).status == 1
 
 
 def test_a_journal_cut_short_keeps_its_whole_lines(tmp_path):

@@ -165,3 +165,38 @@ def test_oclgrind_finds_what_changes_no_pixel(tmp_path, statement, kind):
     finished = check(source, cwd=tmp_path, device="oclgrind")
     assert finished.results()["add-8UC1"]["failure"]["kinds"] == [kind]
     assert re.search(r"At line 10 .* of k.cl:\n +if ", finished.text)
+
+
+OVER_PIXELS = """
+kernel void k(global const int4 *src, global int4 *dst, int width, int height) {
+    int x = get_global_id(0), y = get_global_id(1);
+    if (x >= width || y >= height) return;
+    int4 v = src[y * width + x] % 1000;
+    int4 rounded = convert_int4_rtn(convert_float4(v) * 0.25f) + 3 * convert_int4_rtp(ldexp(convert_float4(v), -3));
+    dst[y * width + x] = clamp(v, 0, 255) + min(v, 7) + max(v, -9) + rounded;
+}"""
+OVER_PIXELS_MODEL = """
+def model(src):
+    v = np.fmod(src, 1000)
+    return v.clip(0, 255) + np.minimum(v, 7) + np.maximum(v, -9) + v // 4 - 3 * (-v // 8)
+"""
+SAMPLED = """
+constant sampler_t linear = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_LINEAR;
+kernel void k(read_only image2d_t src, write_only image2d_t dst) {
+    int2 at = (int2)(get_global_id(0), get_global_id(1));
+    if (all(at < get_image_dim(dst))) write_imagef(dst, at, read_imagef(src, linear, convert_float2(at) + 0.5f));
+}"""
+
+
+@needs_oclgrind
+@pytest.mark.parametrize(
+    ("source", "model", "type"),
+    [(OVER_PIXELS, OVER_PIXELS_MODEL, "32SC4"), (SAMPLED, "model = lambda src: src", "32FC4")],
+    ids=["arithmetic", "sampler"],
+)
+def test_a_right_kernel_is_not_blamed_for_oclgrinds_own_faults(tmp_path, source, model, type):
+    (tmp_path / "k.cl").write_text(source)
+    (tmp_path / "mine.py").write_text(f"import numpy as np\n{model}")
+    options = "--against", "mine.py:model", "--type", type, "--device", "oclgrind"
+    finished = clconform("check", "k.cl", *options, cwd=tmp_path)
+    assert finished.status == 0, finished.text

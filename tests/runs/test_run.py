@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 from mock_driver import mock_driver, redefined
-from support import DEVICE, ROOT, clconform, run
+from support import COMMAND, DEVICE, ROOT, clconform, run
 
 SELECTION = ["--op", "flip_both", "--op", "add_scalar_masked", "--op", "exp", "--type", "32FC3", "--type", "8UC1"]
 # PoCL has had real faults in these; docs/drivers.md has a minimal case for each.
@@ -60,13 +60,12 @@ def test_the_users_own_files_and_pytest_settings_change_nothing(one_worker, tmp_
         (tmp_path / name).write_text("raise SystemExit('not for clconform')")
     (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = --no-such-option")
     env = {"PYTEST_ADDOPTS": "-k nothing"}
-    assert essence(clconform("run", *SELECTION, "--device", DEVICE, "-n", "2", cwd=tmp_path, env=env)) == essence(
-        one_worker
-    )
+    finished = run(COMMAND, "run", *SELECTION, "--device", DEVICE, "-n", "2", cwd=tmp_path, env=env)
+    assert essence(finished) == essence(one_worker)
 
 
 def test_quick_finds_nothing_but_pocls_known_faults(tmp_path):
-    finished = clconform("run", "--device", DEVICE, cwd=tmp_path)
+    finished = clconform("run", "--device", DEVICE, cwd=tmp_path, env={"POCL_WORK_GROUP_SPECIALIZATION": "1"})
     results = finished.results()
     assert not [name for name, result in results.items() if "conflict" in result]
     left_out = {gap for result in results.values() for gap in result.get("untested", ()) if "did not run" in gap}
