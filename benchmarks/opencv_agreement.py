@@ -17,15 +17,15 @@ from itertools import chain
 from clconform.harness.cases.coverage import Coverage, drawn_cases, fixed_cases
 from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.variant import Variant
+from clconform.harness.checking.making_checkers import opencv_checker
+from clconform.harness.checking.run_cases import Room, run_cases
+from clconform.harness.checking.supervisor import Supervisor
+from clconform.harness.explain.finding import describe_conflict
 from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.plan.selection import require_known_names
 from clconform.harness.plan.settings import DEFAULT_MEMORY_LIMIT, Settings
 from clconform.harness.plan.target import load_target
 from clconform.harness.plan.tests import Test, plan
-from clconform.harness.run.checkers import opencv_checker
-from clconform.harness.run.explain import describe_conflict
-from clconform.harness.run.run_cases import Room, run_cases
-from clconform.harness.run.supervisor import Supervisor
 from clconform.reference.accuracy.traits import IEEE
 from clconform.reference.operation import Maths
 from clconform.reports.errors import CannotRun

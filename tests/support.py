@@ -76,6 +76,10 @@ def clconform(*arguments, cwd, env=None):
 
 
 def check(source, *arguments, cwd, op="add", type="8UC1", device=DEVICE, env=None):
-    """Save a kernel as k.cl, and check it."""
+    """Save a kernel as k.cl, and check it. The few largest cases, which take a third of the time, are left out.
+
+    A test that needs those gives a `--memory-limit` of its own.
+    """
     Path(cwd, "k.cl").write_text(source)
-    return clconform("check", "k.cl", "--op", op, "--type", type, "--device", device, *arguments, cwd=cwd, env=env)
+    options = "--op", op, "--type", type, "--device", device, "--memory-limit", 64
+    return clconform("check", "k.cl", *options, *arguments, cwd=cwd, env=env)

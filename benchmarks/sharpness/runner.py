@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from benchmarks.sharpness.specimen import HARMLESS, VALUE_FAULTS, Kind, Specimen
+from clconform.harness.checking.assignment import Origin
 from clconform.harness.devices.discovery import select
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import Target, load_target
 from clconform.harness.plan.tests import plan
-from clconform.harness.run.assignment import Origin
 from clconform.harness.run.worker import Worker
 from clconform.reference.catalogue import CATALOGUE
 from clconform.reference.footprints import Mapped, Reduction, Window

@@ -12,13 +12,13 @@ from contextlib import closing
 from clconform.harness.cases.draws import fixed_draws
 from clconform.harness.cases.factory import CaseFactory
 from clconform.harness.cases.layout import Margins
+from clconform.harness.checking.assignment import Origin
+from clconform.harness.checking.run_cases import run_cases
+from clconform.harness.checking.supervisor import Supervisor
 from clconform.harness.devices import discovery
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
 from clconform.harness.plan.tests import plan
-from clconform.harness.run.assignment import Origin
-from clconform.harness.run.run_cases import run_cases
-from clconform.harness.run.supervisor import Supervisor
 from clconform.harness.run.worker import Worker
 
 if __name__ == "__main__":

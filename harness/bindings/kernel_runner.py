@@ -12,8 +12,9 @@ from clconform.harness.bindings.subject import Unsupported
 from clconform.harness.cases.case import Case
 from clconform.harness.cases.limits import Limits
 from clconform.harness.devices.invocation import Invocation, Source
+from clconform.harness.devices.opencl_process import COMPILE_LIMIT, OpenCLProcess
 from clconform.harness.devices.output import Output
-from clconform.harness.devices.process import COMPILE_LIMIT, BuildFailed, OpenCLProcess
+from clconform.harness.devices.process import BuildFailed
 from clconform.harness.devices.protocol import Enqueue, ImageObject, Kernel, Local, PackedArgument, Refusal, Sampler
 from clconform.harness.sources.reading import with_true_lines
 from clconform.harness.users_code import users_code

@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from clconform.harness.devices.discovery import Found
-from clconform.harness.devices.process import OpenCLProcess, Process
+from clconform.harness.devices.opencl_process import OpenCLProcess
+from clconform.harness.devices.process import Process
 from clconform.reference.accuracy.traits import Traits
 
 

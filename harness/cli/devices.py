@@ -7,7 +7,8 @@ from contextlib import closing
 from clconform.harness.devices import discovery
 from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.drivers import GET_A_DRIVER
-from clconform.harness.devices.process import DeviceLost, OpenCLProcess
+from clconform.harness.devices.opencl_process import OpenCLProcess
+from clconform.harness.devices.process import DeviceLost
 from clconform.reports.writers.text import printable
 
 

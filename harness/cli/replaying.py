@@ -10,17 +10,17 @@ from msgspec import structs
 
 from clconform.harness.bindings.subject import Subject, Unsupported
 from clconform.harness.cases.case import Case
+from clconform.harness.checking.assignment import Assignment, Origin
+from clconform.harness.checking.making_checkers import describe
 from clconform.harness.devices import discovery
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
+from clconform.harness.explain.saving import restored_case
 from clconform.harness.oracles.model import ModelOracle
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
-from clconform.harness.run.assignment import Assignment, Origin
-from clconform.harness.run.checkers import describe
 from clconform.harness.run.replay import SavedAnswers, find_test, saved_kernel, with_saved_answers
 from clconform.harness.run.replay_probe import replay_probe
-from clconform.harness.run.saving import restored_case
 from clconform.harness.run.worker import Worker
 from clconform.harness.signatures.binding import bindings_of, reference_file
 from clconform.harness.signatures.files import read_checked

@@ -9,16 +9,16 @@ from clconform.harness.cases.factory import CaseFactory
 from clconform.harness.cases.parameters import edge
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.shapes import STRIPES
+from clconform.harness.checking.assignment import Assignment
+from clconform.harness.checking.checker import Checker
+from clconform.harness.checking.circumstances import circumstances
+from clconform.harness.checking.run_cases import run_cases
+from clconform.harness.checking.score import Numbered, Score
+from clconform.harness.checking.supervisor import Supervisor
+from clconform.harness.explain.counterexample import Counterexample, unrepeated
 from clconform.harness.fuzz.narrowing import is_large, narrowed
 from clconform.harness.judge.judgement import DEATHS, Judgement
-from clconform.harness.run.assignment import Assignment
-from clconform.harness.run.checker import Checker
-from clconform.harness.run.circumstances import circumstances
-from clconform.harness.run.counterexample import Counterexample, unrepeated
-from clconform.harness.run.run_cases import run_cases
 from clconform.harness.run.run_test import case_groups
-from clconform.harness.run.score import Numbered, Score
-from clconform.harness.run.supervisor import Supervisor
 from clconform.reports.formats.records import Fault
 from clconform.reports.gate.entries import kind_word
 

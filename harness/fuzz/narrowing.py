@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from clconform.harness.cases.layout import Margins
 from clconform.harness.cases.recipe import Recipe
+from clconform.harness.checking.checker import Checker
+from clconform.harness.explain.counterexample import Counterexample, again, shrunk
 from clconform.harness.judge.judgement import DEATHS
-from clconform.harness.run.checker import Checker
-from clconform.harness.run.counterexample import Counterexample, again, shrunk
 from clconform.reference.footprints import Rectangle
 
 _LARGEST_SMALL_SIDE = 70  # the fixed cases try every width up to this

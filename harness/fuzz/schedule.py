@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from clconform.harness.cases.case import DEFAULT_WORK_GROUP
+from clconform.harness.checking.assignment import Assignment
 from clconform.harness.fuzz.faults import UsualFaults
 from clconform.harness.fuzz.rounds import Round
 from clconform.harness.fuzz.steering import Steering
 from clconform.harness.plan.tests import Test
-from clconform.harness.run.assignment import Assignment
 
 _BUILDING_SHARE = 0.3
 _LEAD_SECONDS = 0.25  # a test may have had so much more time than the one that has had the least

@@ -10,8 +10,15 @@ from itertools import islice
 
 from clconform.harness.bindings.subject import Unsupported
 from clconform.harness.cases.factory import CaseFactory
+from clconform.harness.checking.checker import Checker
+from clconform.harness.checking.run_cases import run_cases
+from clconform.harness.checking.score import GroupScore, Numbered, Score
+from clconform.harness.checking.supervisor import Supervisor
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
+from clconform.harness.explain.counterexample import shrunk
+from clconform.harness.explain.finding import describe_conflict, explain
+from clconform.harness.explain.new_faults import Suspects
 from clconform.harness.fuzz import news
 from clconform.harness.fuzz.faults import ListingScore, NamedFault, UsualFaults, listing_supervisor, named_faults
 from clconform.harness.fuzz.narrowing import slips_from
@@ -20,13 +27,6 @@ from clconform.harness.fuzz.schedule import Candidate, Schedule
 from clconform.harness.fuzz.spread import spread_of
 from clconform.harness.fuzz.steering import Steering, can_steer
 from clconform.harness.fuzz.stored import restored, stored
-from clconform.harness.run.checker import Checker
-from clconform.harness.run.counterexample import shrunk
-from clconform.harness.run.explain import describe_conflict, explain
-from clconform.harness.run.new_faults import Suspects
-from clconform.harness.run.run_cases import run_cases
-from clconform.harness.run.score import GroupScore, Numbered, Score
-from clconform.harness.run.supervisor import Supervisor
 from clconform.reports.formats.fuzz_failures import StoredFailure
 
 _STEERED_CASES = 8  # in each round of a test whose results need not be exact

@@ -5,7 +5,7 @@ import numpy as np
 from clconform.harness.cases.factory import CaseFactory
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.variant import Variant
-from clconform.harness.run.checker import Observation
+from clconform.harness.checking.checker import Observation
 from clconform.reference.accuracy.rounding import bits
 from clconform.reference.depths import Array
 

@@ -8,6 +8,7 @@ import msgspec
 import pytest
 
 from clconform.harness.bindings.subject import Subject
+from clconform.harness.checking.assignment import Assignment, Origin
 from clconform.harness.devices.discovery import Found
 from clconform.harness.plan.selection import find_allowances, require_known_names
 from clconform.harness.plan.target import Target, load_target
@@ -15,7 +16,6 @@ from clconform.harness.plan.tests import NOTHING_SELECTED, AnyTest, Test, in_sha
 from clconform.harness.plugin.items import Item, Key, Outcome, Suite, item_name
 from clconform.harness.plugin.project import origin_of
 from clconform.harness.plugin.suite import Wanted
-from clconform.harness.run.assignment import Assignment, Origin
 from clconform.harness.run.build_ahead import BuildAhead
 from clconform.harness.run.environment import Environment
 from clconform.harness.run.recording import expectations

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import pytest
 
+from clconform.harness.checking.assignment import Origin
 from clconform.harness.properties.device import CaseRunner
-from clconform.harness.run.assignment import Origin
 from clconform.harness.run.environment import Environment
 from clconform.harness.run.worker import Worker
 from clconform.reports.errors import CannotRun

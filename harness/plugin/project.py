@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from clconform.harness.run.assignment import Origin
+from clconform.harness.checking.assignment import Origin
 
 
 def _from_root(config: pytest.Config, path: str | Path) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clconform.harness.devices.invocation import Invocation, Source
-from clconform.harness.devices.process import OpenCLProcess
+from clconform.harness.devices.opencl_process import OpenCLProcess
 from clconform.harness.devices.protocol import Enqueue, Local, PackedArgument
 from clconform.harness.probes.probe import GROUP_SIZE, ProbeCase, ProbeKernel
 

@@ -13,15 +13,15 @@ from clconform.harness.cases.layout import Margins
 from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.parameters import params_from
 from clconform.harness.cases.variant import Variant
+from clconform.harness.checking.assignment import Assignment
+from clconform.harness.checking.checker import Checker, death_of
+from clconform.harness.checking.making_checkers import describe
+from clconform.harness.checking.supervisor import short_timeout
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
 from clconform.harness.plan.tests import Test
 from clconform.harness.properties.editable_case import EditableCase
 from clconform.harness.references.unjudged import UnjudgedRun, run_unjudged
-from clconform.harness.run.assignment import Assignment
-from clconform.harness.run.checker import Checker, death_of
-from clconform.harness.run.checkers import describe
-from clconform.harness.run.supervisor import short_timeout
 from clconform.reference.depths import Array
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats import records

@@ -1,1 +1,1 @@
-"""Runs each planned test on a device, and turns its cases into one result."""
+"""Takes each planned test on a device to its result, records the results, and replays saved cases."""

@@ -18,8 +18,8 @@ from clconform.harness.cases.case import Case
 from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.variant import Variant
 from clconform.harness.devices.invocation import Invocation
+from clconform.harness.devices.opencl_process import OpenCLProcess
 from clconform.harness.devices.output import Output
-from clconform.harness.devices.process import OpenCLProcess
 from clconform.harness.devices.protocol import Enqueue, Refusal
 from clconform.harness.devices.stored_launches import restored_launch
 from clconform.harness.plan.tests import Test

@@ -11,18 +11,18 @@ from clconform.harness.cases.coverage import Coverage, drawn_cases, fixed_cases
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.users_inputs import users_cases
 from clconform.harness.cases.variant import Variant
+from clconform.harness.checking.assignment import Assignment
+from clconform.harness.checking.checker import Checker, death_of
+from clconform.harness.checking.run_cases import run_cases
+from clconform.harness.checking.score import Score
+from clconform.harness.checking.supervisor import Supervisor
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
 from clconform.harness.devices.stored_launches import stored_invocation
+from clconform.harness.explain.cause import DOES_NOT_BUILD
+from clconform.harness.explain.finding import describe_conflict, explain
+from clconform.harness.explain.new_faults import suspects_to_show
 from clconform.harness.judge.judgement import STRAY_WRITES
-from clconform.harness.run.assignment import Assignment
-from clconform.harness.run.cause import DOES_NOT_BUILD
-from clconform.harness.run.checker import Checker, death_of
-from clconform.harness.run.explain import describe_conflict, explain
-from clconform.harness.run.new_faults import suspects_to_show
-from clconform.harness.run.run_cases import run_cases
-from clconform.harness.run.score import Score
-from clconform.harness.run.supervisor import Supervisor
 from clconform.harness.run.untested import untested
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.records import ErrorUnit, Failure, Fault, Result

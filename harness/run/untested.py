@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.variant import Variant
-from clconform.harness.run.score import Score
+from clconform.harness.checking.score import Score
 from clconform.reference.params import Int, Real
 from clconform.reports.formats.records import Device
 

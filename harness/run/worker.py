@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from clconform.harness.bindings.session import DeviceSession
+from clconform.harness.checking.assignment import Assignment, Origin
+from clconform.harness.checking.run_probe import Prober
 from clconform.harness.devices.child import Child
 from clconform.harness.devices.discovery import Found
 from clconform.harness.devices.process import DeviceLost
@@ -13,9 +15,7 @@ from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
 from clconform.harness.plan.tests import AnyTest, Test, plan_with_probes
-from clconform.harness.run.assignment import Assignment, Origin
 from clconform.harness.run.heap import keep_freed_memory
-from clconform.harness.run.run_probe import Prober
 from clconform.harness.run.run_test import run_test
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.records import Result

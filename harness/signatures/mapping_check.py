@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from enum import Enum
 from functools import cached_property
 from math import lcm
 from typing import Any, NamedTuple
@@ -24,6 +23,7 @@ from clconform.harness.devices.output import Output
 from clconform.harness.devices.protocol import ImageObject, Refusal
 from clconform.harness.signatures.binding import MappedBinding
 from clconform.harness.signatures.launching import image_positions
+from clconform.harness.signatures.problems import Problem, Symptom
 from clconform.reference.depths import Array
 from clconform.reference.operands import Role, Size
 from clconform.reference.params import Context, Int, NumberArray, Parameter, Real
@@ -36,32 +36,6 @@ _FILLS = (0x3C, 0x3E)  # as floats of any size, these bytes are small and ordina
 _REACH = 2**22  # a step in the wrong unit leads no further than this
 _MOST_BYTES = 2**28
 _PAGE = 4096
-
-
-class Symptom(Enum):
-    """Each value ends the sentence "On a plain image it...", with the image's name for {}."""
-
-    DIED = "crashes or hangs"
-    BEFORE = "reaches before the start of `{}`"
-    PAST = "reaches past the end of `{}`"
-    TABLE = "reaches outside a table"
-    FLOATS = "reaches outside `{}` at one end of the range that was guessed for its floats"
-    UNWRITTEN = "leaves part of `{}` unwritten"
-    CHANGED = "writes to `{}`"
-    USES_OLD = "gives a result that depends on what `{}` held before"
-    IGNORES_MASK = "writes where `{}` is zero"
-    UNREAD = "does not read all of `{}`"
-    PADDED = "gives another result when its rows are padded, as `{}` says that they are"
-    # These only choose between guesses. With no better guess, the tests will show what is wrong, if anything is.
-    MOVED = "gives another result when `{}` has an offset"
-    SCATTERED = "writes all over `{}` with half of the grid"
-    SPREAD = "takes a corner of `{}` to pixels all over"
-
-
-class Problem(NamedTuple):
-    symptom: Symptom
-    image: str = ""  # the kernel's name for it
-    slight: bool = False  # it misses by a few rows or columns, which a wrong type, unit or grid would not
 
 
 class _Result(NamedTuple):

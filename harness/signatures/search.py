@@ -16,9 +16,10 @@ from clconform.harness.signatures.binding import bind
 from clconform.harness.signatures.display import mapping_lines
 from clconform.harness.signatures.guesses import Guesses, guess
 from clconform.harness.signatures.launch_guesses import scaled_grids
-from clconform.harness.signatures.mapping_check import MappingCheck, Problem, Symptom
+from clconform.harness.signatures.mapping_check import MappingCheck
 from clconform.harness.signatures.meanings import IMAGE_ROLES, SAME_STEP, Grid, Meaning, parse_grid, parse_meaning
 from clconform.harness.signatures.memory_guesses import may_be_planar, own_roles
+from clconform.harness.signatures.problems import Problem, Symptom
 from clconform.harness.signatures.reading import Reading, ask
 from clconform.harness.signatures.shared_step import ways_to_share
 from clconform.harness.signatures.value_guesses import assumed_values

@@ -2,7 +2,7 @@
 
 from sample_cases import factory_for
 
-from clconform.harness.run.circumstances import Resemblance
+from clconform.harness.checking.circumstances import Resemblance
 
 
 def test_a_fractional_power_that_died_puts_off_the_other_fractional_powers_alone():

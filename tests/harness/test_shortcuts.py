@@ -11,13 +11,13 @@ from clconform.harness.api import Operation, signatures
 from clconform.harness.cases.coverage import Coverage
 from clconform.harness.cases.layout import Margins
 from clconform.harness.cases.variant import variants_of
+from clconform.harness.checking.checker import Checker
 from clconform.harness.devices.output import Output
 from clconform.harness.judge.judge import Judge
 from clconform.harness.judge.judgement import Judgement
 from clconform.harness.judge.stray import stray_writes
 from clconform.harness.oracles.model import ModelOracle, model_sources
 from clconform.harness.oracles.strips import first_period, strips_of
-from clconform.harness.run.checker import Checker
 from clconform.reference.accuracy.rounding import bits
 from clconform.reference.accuracy.traits import IEEE, Traits
 from clconform.reference.catalogue import CATALOGUE

@@ -8,11 +8,11 @@ import pytest
 from msgspec import structs
 from support import DEVICE
 
+from clconform.harness.checking.assignment import Origin
 from clconform.harness.devices import discovery
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
 from clconform.harness.plan.tests import plan
-from clconform.harness.run.assignment import Origin
 from clconform.harness.run.build_ahead import BuildAhead
 from clconform.harness.run.worker import Worker
 from clconform.reports.errors import CannotRun

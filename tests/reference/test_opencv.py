@@ -11,13 +11,13 @@ from clconform.harness.cases.layout import Geometry, Margins
 from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.recipe import Recipe
 from clconform.harness.cases.variant import Variant
+from clconform.harness.checking.checker import Prepared
 from clconform.harness.devices.child import Died
 from clconform.harness.judge.judge import Judge
 from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.oracles.expectation import poisoned
 from clconform.harness.oracles.model import ModelOracle
 from clconform.harness.plan.settings import Settings
-from clconform.harness.run.checker import Prepared
 from clconform.reference.accuracy.traits import IEEE
 from clconform.reference.allowances.opencv_cpu import CPU_ALLOWANCES, CPU_GAPS
 from clconform.reference.allowances.releases import RELEASES, nearest_known

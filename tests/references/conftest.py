@@ -4,10 +4,10 @@ import pytest
 from support import DEVICE
 
 from clconform.harness.cases.coverage import Coverage
+from clconform.harness.checking.assignment import Origin
 from clconform.harness.devices import discovery
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.tests import Test
-from clconform.harness.run.assignment import Origin
 from clconform.harness.run.worker import Worker
 
 

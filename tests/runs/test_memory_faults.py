@@ -20,7 +20,8 @@ from support import DEVICE, add_with, check
 from clconform.harness.devices import discovery
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.invocation import Invocation, Source
-from clconform.harness.devices.process import OpenCLProcess, TooLarge
+from clconform.harness.devices.opencl_process import OpenCLProcess
+from clconform.harness.devices.process import TooLarge
 from clconform.harness.devices.protocol import Enqueue, ImageObject, Local, Sampler, Table
 
 SOURCE = Source(
@@ -214,8 +215,8 @@ def test_image_objects_are_read_through_a_sampler_and_copied_back(processes, dev
 
 BUILD_AND_DIE = """
 import os, pathlib, sys
-from clconform.harness.devices import discovery, invocation, process
-device = process.OpenCLProcess(discovery.select([sys.argv[1]])[0], use_caches=sys.argv[2] != "")
+from clconform.harness.devices import discovery, invocation, opencl_process
+device = opencl_process.OpenCLProcess(discovery.select([sys.argv[1]])[0], use_caches=sys.argv[2] != "")
 source = invocation.Source(sys.argv[2] + "\\nkernel void nothing() {}")
 for _ in range(2):
     device.build(source)

@@ -34,7 +34,7 @@ def run_bindings(folder, code, *options):
 
 
 def test_a_crash_is_blamed_on_its_case_and_the_rest_still_runs(tmp_path):
-    finished = check(add_with(f"if (cn == 1 && cols > 2) {WILD}"), "--type", "8UC2", cwd=tmp_path)
+    finished = check(add_with(f"if (cn == 1 && cols > 2) {WILD}"), "--type", "8UC2", "--examples", 0, cwd=tmp_path)
     results = finished.results()
     assert (finished.status, results["add-8UC1"]["status"], results["add-8UC2"]["status"]) == (1, "crash", "pass")
     assert "dst   8UC1, 1 x 3," in finished.text

@@ -7,7 +7,7 @@ import pytest
 from support import DEVICE
 
 from clconform.harness.devices import discovery
-from clconform.harness.devices.process import OpenCLProcess
+from clconform.harness.devices.opencl_process import OpenCLProcess
 from clconform.harness.plan.settings import Settings
 from clconform.harness.run.worker import Worker
 from clconform.harness.signatures.display import describe_mappings

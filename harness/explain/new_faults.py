@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from clconform.harness.cases.recipe import Recipe
-from clconform.harness.run.circumstances import Resemblance
-from clconform.harness.run.score import Score, smallest_few
+from clconform.harness.checking.circumstances import Resemblance
+from clconform.harness.checking.score import Score, smallest_few
 from clconform.reports.formats.records import Fault, Result
 from clconform.reports.gate.entries import Entry, Tally, kind_word
 from clconform.reports.gate.rules import new_kinds

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from clconform.harness.cases.recipe import Recipe
+from clconform.harness.checking.checker import Prepared
+from clconform.harness.checking.score import GroupScore, Numbered
+from clconform.harness.checking.supervisor import Job, Supervisor
 from clconform.harness.oracles.expectation import Oracle
-from clconform.harness.run.checker import Prepared
-from clconform.harness.run.score import GroupScore, Numbered
-from clconform.harness.run.supervisor import Job, Supervisor
 from clconform.reports.gate.entries import Tally
 
 _BUNDLE_BYTES = 2**21

@@ -7,21 +7,21 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from clconform.harness.checking.assignment import Assignment
+from clconform.harness.checking.checker import Checker
+from clconform.harness.checking.making_checkers import describe
+from clconform.harness.checking.score import Score
+from clconform.harness.checking.supervisor import Supervisor
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
+from clconform.harness.explain.attribution import broken_builtin
+from clconform.harness.explain.cause import helpful_allowances, likely_cause
+from clconform.harness.explain.counterexample import Counterexample, again, confirm, shrunk, unrepeated
+from clconform.harness.explain.new_faults import Suspects
+from clconform.harness.explain.picturing import error_pattern, fault_at
+from clconform.harness.explain.saving import with_case
 from clconform.harness.judge.judgement import DEATHS
 from clconform.harness.oracles.expectation import Cause
-from clconform.harness.run.assignment import Assignment
-from clconform.harness.run.attribution import broken_builtin
-from clconform.harness.run.cause import helpful_allowances, likely_cause
-from clconform.harness.run.checker import Checker
-from clconform.harness.run.checkers import describe
-from clconform.harness.run.counterexample import Counterexample, again, confirm, shrunk, unrepeated
-from clconform.harness.run.new_faults import Suspects
-from clconform.harness.run.picturing import error_pattern, fault_at
-from clconform.harness.run.saving import with_case
-from clconform.harness.run.score import Score
-from clconform.harness.run.supervisor import Supervisor
 from clconform.reports.formats.records import FAILING, Failure, Fault, Result, Status
 from clconform.reports.gate.causes import DENORMALS
 from clconform.reports.gate.entries import Entry

@@ -9,8 +9,12 @@ from clconform.harness.bindings.binding import Binding
 from clconform.harness.bindings.kernel_runner import BuiltProgram, KernelRunner
 from clconform.harness.bindings.launch import Program
 from clconform.harness.cases.case import Case
+from clconform.harness.checking.assignment import Assignment
+from clconform.harness.checking.checker import Checker
+from clconform.harness.checking.run_probe import Prober
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
+from clconform.harness.explain.counterexample import Counterexample, shrunk
 from clconform.harness.judge.judgement import DEATHS
 from clconform.harness.probes import tracing
 from clconform.harness.probes.claims import claims_of
@@ -18,10 +22,6 @@ from clconform.harness.probes.expressions import ExpressionProbe, chains_of, sin
 from clconform.harness.probes.planning import probe_sets
 from clconform.harness.probes.probe import Probe
 from clconform.harness.probes.tracing import TracedCall
-from clconform.harness.run.assignment import Assignment
-from clconform.harness.run.checker import Checker
-from clconform.harness.run.counterexample import Counterexample, shrunk
-from clconform.harness.run.run_probe import Prober
 from clconform.reference.builtins.c_types import INTEGERS
 from clconform.reference.builtins.table import FUNCTIONS
 from clconform.reports.formats.records import PROBE_PREFIX, Failure

@@ -7,6 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clconform.harness.bindings.session import DeviceSession
+from clconform.harness.checking.checker import Checker
+from clconform.harness.checking.making_checkers import opencv_checker, subject_checker
+from clconform.harness.checking.run_cases import Room
+from clconform.harness.checking.supervisor import short_timeout
 from clconform.harness.devices.discovery import Found
 from clconform.harness.host.subject import HostFunction
 from clconform.harness.opencv.process import OpenCVProcess
@@ -15,10 +19,6 @@ from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import in_catalogue
 from clconform.harness.plan.tests import Test
 from clconform.harness.references.choosing import Surroundings
-from clconform.harness.run.checker import Checker
-from clconform.harness.run.checkers import opencv_checker, subject_checker
-from clconform.harness.run.run_cases import Room
-from clconform.harness.run.supervisor import short_timeout
 from clconform.harness.signatures.binding import MappedBinding
 from clconform.reports.formats.records import Result
 from clconform.reports.formats.saved_case import CASE_VERSION, SavedCase

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from clconform.harness.cases.recipe import Recipe
+from clconform.harness.checking.checker import Checker, Observation
+from clconform.harness.checking.supervisor import short_timeout
 from clconform.harness.devices.process import TooLarge
 from clconform.harness.judge.judgement import DEATHS, Element, Judgement, Place
-from clconform.harness.run.checker import Checker, Observation
-from clconform.harness.run.supervisor import short_timeout
 from clconform.harness.shrink.reducer import Focus, shrink
 from clconform.reports.formats.records import Fault
 

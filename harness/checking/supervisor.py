@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from clconform.harness.checking.checker import Checker, Prepared, death_of
+from clconform.harness.checking.circumstances import Resemblance
+from clconform.harness.checking.score import SMALL_BYTES, Numbered, Score
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.output import Output
 from clconform.harness.devices.process import TooLarge
-from clconform.harness.run.checker import Checker, Prepared, death_of
-from clconform.harness.run.circumstances import Resemblance
-from clconform.harness.run.score import SMALL_BYTES, Numbered, Score
 from clconform.reports.errors import CannotRun
 
 Job = tuple[Numbered, Prepared]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from clconform.harness.cases.case import Image
 from clconform.harness.cases.recipe import Recipe
+from clconform.harness.checking.circumstances import Circumstance, circumstances
 from clconform.harness.devices.output import Declined
 from clconform.harness.judge.judgement import DEATHS, Judgement
-from clconform.harness.run.circumstances import Circumstance, circumstances
 from clconform.reports.formats.records import CaseGroup, Fault
 
 _SUSPECTS_KEPT = 6

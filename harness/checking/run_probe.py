@@ -9,6 +9,7 @@ from itertools import combinations
 
 from clconform.harness.bindings.session import DeviceSession
 from clconform.harness.bindings.subject import Unsupported
+from clconform.harness.checking.score import GroupScore
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
 from clconform.harness.judge.judgement import DEATHS
@@ -20,7 +21,6 @@ from clconform.harness.probes.findings import ProbeFinding, build_failure, only_
 from clconform.harness.probes.judging import Outcome
 from clconform.harness.probes.probe import Probe, Setting
 from clconform.harness.probes.runner import ProbeRunner, runner_for
-from clconform.harness.run.score import GroupScore
 from clconform.reference.builtins.c_types import FLOATS, element_of
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.records import FAILING, CaseGroup, Culprit, ErrorUnit, Failure, Fault, Result

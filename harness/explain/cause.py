@@ -1,8 +1,8 @@
 """Names a failure's likely cause. Failures with the same name read as one finding."""
 
+from clconform.harness.checking.circumstances import Circumstance
+from clconform.harness.checking.score import Score
 from clconform.harness.judge.diagnosis import main_symptom
-from clconform.harness.run.circumstances import Circumstance
-from clconform.harness.run.score import Score
 from clconform.reference.operation import Operation
 from clconform.reports.formats.records import Fault
 from clconform.reports.gate.causes import DENORMALS

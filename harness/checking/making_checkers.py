@@ -7,6 +7,7 @@ from clconform.harness.bindings.subject import Runner, Subject
 from clconform.harness.cases.case import describe_case
 from clconform.harness.cases.limits import Limits
 from clconform.harness.cases.variant import Variant
+from clconform.harness.checking.checker import Checker, Observation
 from clconform.harness.devices.output import Output
 from clconform.harness.judge.describe import describe_fault
 from clconform.harness.judge.judge import Judge
@@ -18,7 +19,6 @@ from clconform.harness.oracles.model import TALL_BAND_MEMORY, ModelOracle
 from clconform.harness.plan.selection import find_allowances
 from clconform.harness.plan.target import in_catalogue
 from clconform.harness.references.choosing import Surroundings, oracle_for
-from clconform.harness.run.checker import Checker, Observation
 from clconform.reference.allowances.documented import DOCUMENTED
 from clconform.reference.allowances.opencv_cpu import CPU_ALLOWANCES
 from clconform.reference.operation import Maths

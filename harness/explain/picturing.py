@@ -3,12 +3,12 @@
 from contextlib import suppress
 
 from clconform.harness.cases.recipe import Recipe
+from clconform.harness.checking.checker import Checker, Observation
+from clconform.harness.checking.score import first_destination
 from clconform.harness.devices.process import TooLarge
+from clconform.harness.explain.counterexample import Counterexample
+from clconform.harness.explain.saving import with_case
 from clconform.harness.judge.judgement import Byte, Element
-from clconform.harness.run.checker import Checker, Observation
-from clconform.harness.run.counterexample import Counterexample
-from clconform.harness.run.saving import with_case
-from clconform.harness.run.score import first_destination
 from clconform.reports.formats.pattern import ErrorPattern
 from clconform.reports.formats.records import Fault
 from clconform.reports.formats.saved_case import SavedCase

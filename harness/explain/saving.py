@@ -9,11 +9,11 @@ from clconform.harness.cases.case import DEFAULT_WORK_GROUP, Buffer, Case, Image
 from clconform.harness.cases.limits import Limits, Storage
 from clconform.harness.cases.parameters import context_for
 from clconform.harness.cases.variant import Variant
+from clconform.harness.checking.checker import Observation
 from clconform.harness.devices.invocation import Invocation
 from clconform.harness.devices.stored_launches import stored_invocation
 from clconform.harness.judge.describe import view_of
 from clconform.harness.opencv.calls import chosen_call
-from clconform.harness.run.checker import Observation
 from clconform.reference.accuracy.accepted import Accepted
 from clconform.reference.depths import Array
 from clconform.reference.operands import Border, Operand, Params, Role

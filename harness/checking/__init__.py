@@ -1,0 +1,1 @@
+"""Runs cases on a subject, has them judged, and keeps the score."""
