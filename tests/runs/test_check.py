@@ -39,7 +39,7 @@ def test_a_right_kernel_passes_and_says_what_was_left_untested(tmp_path):
     ids=["wraps", "misses a column", "extra column", "extra row", "writes a source", "24-bit offset"],
 )
 def test_a_wrong_kernel_fails_with_a_shrunk_case_that_replays(tmp_path, source, kind, size):
-    finished = check(source, cwd=tmp_path)
+    finished = check(source, "--memory-limit", 1024, cwd=tmp_path)
     assert finished.status == 1
     result = finished.results()["add-8UC1"]
     assert (result["status"], result["failure"]["kinds"][0]) == ("fail", kind)

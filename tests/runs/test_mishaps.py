@@ -30,7 +30,8 @@ def plain(case, **options):
 
 def run_bindings(folder, code, *options):
     (folder / "target.py").write_text(BINDINGS + code)
-    return clconform("run", "--target", "target.py", "--device", DEVICE, "-n", "1", *options, cwd=folder)
+    usual = "--device", DEVICE, "-n", 1, "--memory-limit", 64
+    return clconform("run", "--target", "target.py", *usual, *options, cwd=folder)
 
 
 def test_a_crash_is_blamed_on_its_case_and_the_rest_still_runs(tmp_path):
@@ -135,6 +136,7 @@ binding = Binding("add", program, launch, types=["8UC1", "8UC2"])
     (tmp_path / "target.py").write_text(BINDINGS + code)
     (tmp_path / "stall").touch()
     command = ["run", "--target", "target.py", "--device", DEVICE, "-n", str(workers), "--timeout", "300"]
+    command += ["--memory-limit", "64"]
     with psutil.Popen([COMMAND, *command], cwd=tmp_path, stdout=subprocess.DEVNULL, start_new_session=True) as process:
         wait_until(lambda: any(path.stat().st_size for path in tmp_path.glob("*/*/journal.jsonl")))
         time.sleep(1)

@@ -26,8 +26,8 @@ def essence(finished, out="clconform-report"):
 @pytest.fixture(scope="module")
 def one_worker(tmp_path_factory):
     # Libraries change their defaults on a CI machine. That must change no result, and leave no file behind.
-    options = ["--device", DEVICE, "-n", "1"]
-    return clconform("run", *SELECTION, *options, cwd=tmp_path_factory.mktemp("one"), env={"CI": "true"})
+    options, env = ["--device", DEVICE, "-n", "1"], {"CI": "true", "POCL_WORK_GROUP_SPECIALIZATION": "1"}
+    return clconform("run", *SELECTION, *options, cwd=tmp_path_factory.mktemp("one"), env=env)
 
 
 def test_a_run_writes_its_reports(one_worker):
@@ -65,7 +65,7 @@ def test_the_users_own_files_and_pytest_settings_change_nothing(one_worker, tmp_
 
 
 def test_quick_finds_nothing_but_pocls_known_faults(tmp_path):
-    finished = clconform("run", "--device", DEVICE, cwd=tmp_path, env={"POCL_WORK_GROUP_SPECIALIZATION": "1"})
+    finished = clconform("run", "--device", DEVICE, cwd=tmp_path)
     results = finished.results()
     assert not [name for name, result in results.items() if "conflict" in result]
     left_out = {gap for result in results.values() for gap in result.get("untested", ()) if "did not run" in gap}
