@@ -15,6 +15,7 @@ COMMAND = str(Path(sys.executable).with_name("clconform"))
 # one, and otherwise pyopencl's.
 DEVICE = os.environ.get("CLCONFORM_TEST_DEVICE", "pocl")
 _SYSTEM_POCL = Path("/etc/OpenCL/vendors/pocl.icd")
+ALL_CASES = ("--memory-limit", 1024)
 _TIMEOUT = 900  # seconds
 
 ADD = """\
@@ -78,7 +79,7 @@ def clconform(*arguments, cwd, env=None):
 def check(source, *arguments, cwd, op="add", type="8UC1", device=DEVICE, env=None):
     """Save a kernel as k.cl, and check it. The few largest cases, which take a third of the time, are left out.
 
-    A test that needs those gives a `--memory-limit` of its own.
+    A test that needs those passes `ALL_CASES`.
     """
     Path(cwd, "k.cl").write_text(source)
     options = "--op", op, "--type", type, "--device", device, "--memory-limit", 64

@@ -5,7 +5,7 @@ import shlex
 import shutil
 
 import pytest
-from support import ADD, DEVICE, add_with, check, clconform
+from support import ADD, ALL_CASES, DEVICE, add_with, check, clconform
 
 needs_oclgrind = pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
 WRAPPING = ADD.replace("add_sat(p[c], q[c])", "p[c] + q[c]")
@@ -17,7 +17,7 @@ def replay_line(finished):
 
 
 def test_a_right_kernel_passes_and_says_what_was_left_untested(tmp_path):
-    finished = check(ADD, cwd=tmp_path, type="cv_16sc2", op="ADD")
+    finished = check(ADD, *ALL_CASES, cwd=tmp_path, type="cv_16sc2", op="ADD")
     assert finished.status == 0
     result = finished.results()["add-16SC2"]
     assert (result["status"], result["worst_error"]) == ("pass", 0)
@@ -39,7 +39,7 @@ def test_a_right_kernel_passes_and_says_what_was_left_untested(tmp_path):
     ids=["wraps", "misses a column", "extra column", "extra row", "writes a source", "24-bit offset"],
 )
 def test_a_wrong_kernel_fails_with_a_shrunk_case_that_replays(tmp_path, source, kind, size):
-    finished = check(source, "--memory-limit", 1024, cwd=tmp_path)
+    finished = check(source, *ALL_CASES, cwd=tmp_path)
     assert finished.status == 1
     result = finished.results()["add-8UC1"]
     assert (result["status"], result["failure"]["kinds"][0]) == ("fail", kind)
@@ -73,7 +73,7 @@ def test_a_masked_off_pixel_must_not_change(tmp_path):
     [("if (p == out) out[0] ^= 1;", ["--in-place"]), ("if (a_offset % 4) out[0] ^= 1;", ["--align", "channel"])],
 )
 def test_harsher_inputs_come_only_when_asked_for(tmp_path, fault, option):
-    assert check(add_with(fault), cwd=tmp_path, type="8UC4").status == 0
+    assert check(add_with(fault), *ALL_CASES, cwd=tmp_path, type="8UC4").status == 0
     assert check(add_with(fault), *option, cwd=tmp_path, type="8UC4").status == 1
 
 

@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from support import ADD, DEVICE, ROOT, add_with, check, clconform, run
+from support import ADD, ALL_CASES, DEVICE, ROOT, add_with, check, clconform, run
 
 RARE = add_with("if (p[0] == 7 && q[0] == 9) out[0] = 0;")
 SUBTRACTS = ADD.replace("add_sat", "sub_sat")
@@ -68,7 +68,7 @@ def test_a_failure_that_cannot_be_compared_is_red_and_the_remedy_is_printed(work
     ids=["a stray write and a crash", "a crash and a value", "two values"],
 )
 def test_the_new_fault_is_shown_and_not_the_known_one(tmp_path, known, new, shown):
-    options = "--examples", 0, "--memory-limit", 1024
+    options = "--examples", 0, *ALL_CASES
     check(add_with(known), *options, cwd=tmp_path)
     accept(tmp_path)
     finished = check(add_with(known + new), *options, *BASELINE, cwd=tmp_path)
