@@ -65,7 +65,7 @@ def test_the_users_own_files_and_pytest_settings_change_nothing(one_worker, tmp_
 
 
 def test_quick_finds_nothing_but_pocls_known_faults(tmp_path):
-    finished = clconform("run", "--device", DEVICE, cwd=tmp_path)
+    finished = clconform("run", "--device", DEVICE, cwd=tmp_path, env={"POCL_WORK_GROUP_SPECIALIZATION": "1"})
     results = finished.results()
     assert not [name for name, result in results.items() if "conflict" in result]
     left_out = {gap for result in results.values() for gap in result.get("untested", ()) if "did not run" in gap}
