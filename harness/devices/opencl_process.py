@@ -126,7 +126,9 @@ class OpenCLProcess(Process):
         handle, started = next(self._handles), time.monotonic()
         self._builds += 1
         try:
-            options = [*source.options, f"-DCLCONFORM_BUILD_{self._cache_key}", *["-DCLCONFORM_AS_IS"] * source.as_is]
+            options = [*source.options, f"-DCLCONFORM_BUILD_{self._cache_key}"]
+            if source.as_is:
+                options.append("-DCLCONFORM_AS_IS")
             kernels = child.call("build", handle, source.text, options, forget, timeout=COMPILE_LIMIT)
         except Refusal as refusal:
             raise BuildFailed(refusal.text) from None

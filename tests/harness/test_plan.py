@@ -69,7 +69,7 @@ def test_shards_split_the_plan_into_whole_batches():
 @pytest.mark.parametrize("profile", ["quick", "standard", "qualify"])
 def test_each_profile_still_holds_its_released_tests(target, profile):
     settings = Settings(target=target, profile=profile)
-    planned = {test.id for test in plan_with_probes(load_target(settings), settings)}
+    ids = {test.id for test in plan_with_probes(load_target(settings), settings)}
     for version in ("v1", "v2"):
         released = lzma.decompress((ROOT / "tests" / "stored" / version / "test-ids.json.xz").read_bytes())
-        assert planned >= set(json.loads(released)[target][profile])
+        assert ids >= set(json.loads(released)[target][profile])

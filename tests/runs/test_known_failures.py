@@ -68,14 +68,13 @@ def test_a_failure_that_cannot_be_compared_is_red_and_the_remedy_is_printed(work
     ids=["a stray write and a crash", "a crash and a value", "two values"],
 )
 def test_the_new_fault_is_shown_and_not_the_known_one(tmp_path, known, new, shown):
-    options = "--examples", 0, *ALL_CASES
-    check(add_with(known), *options, cwd=tmp_path)
+    check(add_with(known), *ALL_CASES, cwd=tmp_path)
     accept(tmp_path)
-    finished = check(add_with(known + new), *options, *BASELINE, cwd=tmp_path)
+    finished = check(add_with(known + new), *ALL_CASES, *BASELINE, cwd=tmp_path)
     assert finished.status == 1
     assert shown in finished.text
     result = finished.results()["add-8UC1"]
-    assert result["cases"] > 350
+    assert result["cases"] > 450
     assert ("more did not run" in finished.text) == ("cases_not_run" in result)
 
 
