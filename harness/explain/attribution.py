@@ -29,6 +29,18 @@ from clconform.reports.formats.records import PROBE_PREFIX, Failure
 _LARGEST_TRACED = 2**16  # bytes in a case; the calls of a larger one would overflow a driver's buffer for printf
 _MOST_CHAINS = 64
 _REPEATS = 8  # a race does not show every time
+_PATIENCE = 8  # searches in a row that name nothing
+NOT_SEARCHED = f"no built-in was looked for, as the last {_PATIENCE} searches found none: run this test alone for that"
+
+
+def worth_searching(assignment: Assignment, rank: int) -> bool:
+    """A search takes seconds. Where a driver fails throughout and no built-in is to blame, only the first failure of
+    each cause gets one, until one of those succeeds."""
+    return rank == 1 or assignment.seen[_fruitless(assignment)] < _PATIENCE
+
+
+def _fruitless(assignment: Assignment) -> object:
+    return "fruitless searches", assignment.session.device.folder
 
 
 def broken_builtin(assignment: Assignment, checker: Checker, example: Counterexample) -> Failure | None:
@@ -36,7 +48,10 @@ def broken_builtin(assignment: Assignment, checker: Checker, example: Counterexa
     prober = Prober(assignment.session, assignment.settings, assignment.seen)
     can_trace = example.steady and example.kind not in DEATHS
     traced = _by_tracing(assignment, prober, checker, example) if can_trace else None
-    return traced or _by_standing_in(assignment, prober, checker, example)
+    failure = traced or _by_standing_in(assignment, prober, checker, example)
+    key = _fruitless(assignment)
+    assignment.seen[key] = 0 if failure else assignment.seen[key] + 1
+    return failure
 
 
 def _by_tracing(assignment: Assignment, prober: Prober, checker: Checker, example: Counterexample) -> Failure | None:

@@ -24,7 +24,7 @@ def likely_cause(score: Score, operation: Operation, kind: Fault, steady: bool) 
         return f"meets OpenCV's documentation but not the model: {', '.join(allow)}"
     if kind is Fault.BUILD_ERROR:  # the images' layout says nothing about it
         return DOES_NOT_BUILD
-    symptom = main_symptom(score.total.noted("symptom"), score.total.wrong) if kind is Fault.WRONG_VALUE else ""
+    symptom = main_symptom(score.total.noted("symptom"), score.total.diagnosed) if kind is Fault.WRONG_VALUE else ""
     if symptom is DENORMALS and steady:
         return symptom
     # Most cases have a ROI, so that says something only when most of them fail and the plain ones do not.

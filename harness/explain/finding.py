@@ -14,7 +14,7 @@ from clconform.harness.checking.score import Score
 from clconform.harness.checking.supervisor import Supervisor
 from clconform.harness.devices.child import Died
 from clconform.harness.devices.process import BuildFailed
-from clconform.harness.explain.attribution import broken_builtin
+from clconform.harness.explain.attribution import NOT_SEARCHED, broken_builtin, worth_searching
 from clconform.harness.explain.cause import helpful_allowances, likely_cause
 from clconform.harness.explain.counterexample import Counterexample, again, confirm, shrunk, unrepeated
 from clconform.harness.explain.new_faults import Suspects
@@ -94,7 +94,10 @@ def explain(
     probed = None
     # Our own kernels are known to be right, so only their failures can be laid on a built-in.
     if assignment.origin.target == "builtin" and failure.cause != DENORMALS:
-        probed = broken_builtin(assignment, checker, example)
+        if worth_searching(assignment, rank):
+            probed = broken_builtin(assignment, checker, example)
+        else:
+            failure.message += f"\n{NOT_SEARCHED}"
     if probed and probed.culprit:
         failure.cause, failure.culprit = probed.cause, structs.replace(probed.culprit)
         culprit = f"{probed.culprit.name} on {probed.culprit.type}"

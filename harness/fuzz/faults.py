@@ -123,7 +123,8 @@ class UsualFaults:
             run_cases(group(), supervisor, None, assignment.room)
         self._names: set[str] = set()
         self.fails = bool(score.kinds or score.unexplained)
-        self._symptoms = {name for name, count in score.total.noted("symptom").items() if count == score.total.wrong}
+        total = score.total
+        self._symptoms = {name for name, count in total.noted("symptom").items() if count == total.diagnosed}
         # Naming a fault takes many runs, so it is put off until it is needed, and done for one case of each sort.
         failures = sorted(score.failures, key=lambda each: -each[0].size)
         self._unnamed = list({_sort_of(*failure): failure for failure in failures}.values())

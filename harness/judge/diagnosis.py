@@ -108,5 +108,5 @@ def symptoms(claim: Claim, wrong: Array, asked: _Asked | None = None) -> dict[st
     return {name: int(np.count_nonzero(found)) for name, found in zip(_SYMPTOMS, shown, strict=True)}
 
 
-def main_symptom(counts: dict[str, int], wrong: int) -> str:
-    return next((name for name in _SYMPTOMS if counts.get(name, 0) >= _MOSTLY * wrong), "")
+def main_symptom(counts: dict[str, int], diagnosed: int) -> str:
+    return next((name for name in _SYMPTOMS if name in counts and counts[name] >= _MOSTLY * diagnosed), "")

@@ -1,7 +1,7 @@
 """The one judge, for every target and for CPU OpenCV. It changes nothing that it is given."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from clconform.reference.accuracy.rounding import bits, signalling
 from clconform.reference.allowances.allowance import Allowance, Claim
 from clconform.reference.depths import Array
 from clconform.reports.formats.records import Fault
+
+_DIAGNOSED_BANDS = 4  # in one case, since each asks the model again
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,16 @@ class Judge:
         mask = case.mask.pixels(case.buffers) if case.mask else None
         written = [image.pixels(output.buffers) for image in case.destinations]
         last: tuple[Band, Judgement] | None = None
+        judge, diagnosed = self, 0
         for band in expectation:
             # In a large case most bands repeat the one before, and so earn the same verdict.
             if last is None or band.answers is not last[0].answers or not _repeats(case, written, mask, last[0], band):
                 last = band, Judgement()
                 selected = None if mask is None else mask[band.rows] != 0
                 for number, pixels in enumerate(written):
-                    self._values(case, band, number, pixels[band.rows], selected, last[1])
+                    judge._values(case, band, number, pixels[band.rows], selected, last[1])
+                if last[1].diagnosed and (diagnosed := diagnosed + 1) == _DIAGNOSED_BANDS:
+                    judge = replace(self, diagnose=False)
             total.add(last[1])
 
     def _values(
@@ -103,8 +108,10 @@ class Judge:
             return
         judgement.wrong += count
         _excuse(claim, wrong, self.suggestions, "excusable", judgement)
-        for name, present in symptoms(claim, wrong, asked_again).items() if self.diagnose else ():
-            judgement.note("symptom", name, present)
+        if self.diagnose:
+            judgement.diagnosed += count
+            for name, present in symptoms(claim, wrong, asked_again).items():
+                judgement.note("symptom", name, present)
         # In place, a value left alone cannot be told from one computed wrongly.
         untouched = (
             case.starts_blank(image) and (bits(actual) == bits(image.pixels(case.buffers)[band.rows]))[wrong].all()

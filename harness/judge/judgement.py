@@ -35,6 +35,7 @@ class Judgement:
     faults: dict[Fault, Place] = field(default_factory=dict)  # the first of each kind
     elements: int = 0
     wrong: int = 0
+    diagnosed: int = 0  # the wrong elements that were examined for symptoms
     unchecked: int = 0
     deviations: int = 0
     worst: tuple[float, float] = (0.0, 0.0)  # the error, and what was allowed there
@@ -59,6 +60,7 @@ class Judgement:
             self.faults = other.faults | self.faults
         self.elements += other.elements
         self.wrong += other.wrong
+        self.diagnosed += other.diagnosed
         self.unchecked += other.unchecked
         self.deviations += other.deviations
         self.worst = max(self.worst, other.worst)

@@ -137,3 +137,14 @@ def test_a_wrong_result_of_many_bands_asks_a_whole_image_model_only_a_few_times(
     assert len(list(expectation)) > 10
     assert Judge()(case, expectation, Output(case.buffers)).wrong > 300_000
     assert len(calls) == 2
+
+
+def test_a_large_failing_case_is_counted_in_full_and_diagnosed_in_part():
+    factory = factory_for("integral", "8UC1-to-32S")
+    case = factory.recipe(factory.geometry(1000, 1000)).case()
+    [expectation] = ModelOracle(Maths.of(factory.variant.signature, IEEE)).expect([case])
+    buffers = [each.copy() for each in case.buffers]
+    for band in expectation:
+        case.dst.pixels(buffers)[band.rows] = band.answers.accepted[0].lo + 1
+    judgement = Judge()(case, expectation, Output(buffers))
+    assert 0 < judgement.diagnosed < judgement.wrong == 1001 * 1001
