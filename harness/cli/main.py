@@ -36,6 +36,15 @@ def _show_version(wanted: bool) -> None:
         raise Exit
 
 
+def _run(context: typer.Context) -> None:
+    from clconform.harness.devices.forking import warm_up
+
+    warm_up()
+    from clconform.harness.cli.running import run_command
+
+    raise Exit(run_command(context.params))
+
+
 @app.callback()
 def common_options(
     version: Annotated[
@@ -92,9 +101,7 @@ def run(
     out: o.Out = DEFAULT_OUT,
 ) -> None:
     """Test kernels on devices, and write a report for each device."""
-    from clconform.harness.cli.running import run_command
-
-    raise Exit(run_command(context.params))
+    _run(context)
 
 
 @app.command()
@@ -152,9 +159,7 @@ def check(
     out: o.Out = DEFAULT_OUT,
 ) -> None:
     """Test the kernels of one file, whatever their arguments."""
-    from clconform.harness.cli.running import run_command
-
-    raise Exit(run_command(context.params))
+    _run(context)
 
 
 @app.command()

@@ -2,9 +2,8 @@
 
 import mmap
 import os
+import pickle
 import signal
-import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Pipe
@@ -12,12 +11,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from clconform.harness.devices.arena import shared_arena
+from clconform.harness.devices.forking import Fork, environment_with, search_path
 from clconform.harness.devices.memory_files import memory_file
 from clconform.harness.devices.protocol import Refusal
 from clconform.reports.errors import CannotRun
 
 START_LIMIT = 120  # seconds to import libraries and load a driver on a busy machine
 _TICK = 0.05  # seconds
+_OCLGRIND_REPAIRS = {"OCLGRIND_BUILD_OPTIONS": f'-include "{Path(__file__).with_name("oclgrind_repairs.cl")}"'}
 
 
 class Died(Exception):
@@ -42,37 +43,32 @@ class AllocationFailed(Died):
 
 
 class Child:
-    """Runs `module`, whose service's methods `call` reaches. It holds the descriptors in `inherit` open."""
+    """Runs `service`, a class whose methods `call` reaches. It holds the descriptors in `inherit` open."""
 
-    def __init__(self, module: str, environment: Mapping[str, str], inherit: Sequence[int] = ()) -> None:
+    def __init__(self, service: str, settings: Mapping[str, str], inherit: Sequence[int] = ()) -> None:
         self._log = memory_file("log")
         self._connection, theirs = Pipe()
-        progress = memory_file("progress")
-        os.ftruncate(progress, 8)
+        progress, folder = memory_file("progress"), os.open(".", os.O_PATH)
+        os.ftruncate(progress, 16)
         self._progress = memoryview(mmap.mmap(progress, 0)).cast("q")
-        descriptors = (theirs.fileno(), shared_arena().descriptor, progress)
-        # The child imports what this process does, and nothing from the user's working directory.
-        search_path = os.pathsep.join(path for path in sys.path if path and not _is_cwd(path))
-        defaults = {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": search_path, "PYTHONWARNINGS": "ignore"}
-        # Oclgrind's settings can silence its findings or send them elsewhere, so it gets only ours.
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("OCLGRIND_")}
-        defaults["OCLGRIND_BUILD_OPTIONS"] = f'-include "{Path(__file__).with_name("oclgrind_repairs.cl")}"'
+        descriptors = theirs.fileno(), self._log, folder, shared_arena().descriptor, progress, *inherit
+        environment = environment_with({**_OCLGRIND_REPAIRS, **settings})
         try:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", module, *map(str, descriptors)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,  # a kernel's printf must not pass for the driver's words
-                stderr=self._log,
-                pass_fds=(*descriptors, *inherit),
-                env={**inherited, **defaults, **environment},
-                start_new_session=True,  # Ctrl-C must not look like a driver's crash
-            )
+            self._process = Fork(service, environment, descriptors)
         except OSError as error:
             raise CannotRun(f"cannot start a child process: {error}") from error
         finally:
             theirs.close()
             os.close(progress)
+            os.close(folder)
         self.alive = True
+        with suppress(ConnectionError):  # it has died already, which the first call will find
+            self._send((environment, search_path()))
+
+    @property
+    def pid(self) -> int:
+        """0 until the child has started."""
+        return self._progress[1]
 
     @property
     def steps_done(self) -> int:
@@ -83,7 +79,7 @@ class Child:
         """`timeout` is for the whole call, or gives a limit for each step whose end the child reports."""
         self._progress[0] = 0
         try:
-            self._connection.send((method, arguments))
+            self._send((method, arguments))
             self._wait(timeout if isinstance(timeout, Sequence) else [timeout])
             reply = self._connection.recv()
         except (EOFError, OSError):
@@ -98,26 +94,28 @@ class Child:
             raise AllocationFailed("crash", reply.text, resources=True)
         raise Died("crash", reply.text)
 
+    def _send(self, message: object) -> None:
+        # When the connection's own `send` fails, it leaves a buffer that Python later prints a complaint about.
+        self._connection.send_bytes(pickle.dumps(message))
+
     def _wait(self, limits: Sequence[float]) -> None:
         """Counts ticks and reads no clock, so that a pause of either process or of the machine costs one tick."""
         step, waited = 0, 0.0
         while not self._connection.poll(_TICK):
             if (current := min(self.steps_done, len(limits) - 1)) != step:
                 step, waited = current, 0.0
-            elif not self._is_stopped():
+            elif not (self.pid and self._is_stopped()):
                 waited += _TICK
             if waited >= limits[step]:
                 self.close()
                 raise Died("timeout", f"no answer within {limits[step]:.3g} s", index=step)
 
     def _is_stopped(self) -> bool:
-        state = Path(f"/proc/{self._process.pid}/stat").read_bytes().rpartition(b")")[2].split()[0]
+        state = Path(f"/proc/{self.pid}/stat").read_bytes().rpartition(b")")[2].split()[0]
         return state in (b"T", b"t")  # by a signal, or by a debugger
 
     def _post_mortem(self) -> Died:
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(2)
-        code, output = self._process.returncode or 0, self.output()
+        code, output = self._process.exit_status(timeout=2), self.output()
         self.close()
         how = f"was killed by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
         # No kernel causes these signals. They come from the out-of-memory killer, or from a person.
@@ -131,20 +129,12 @@ class Child:
 
     def kill(self) -> None:
         """Safe from any thread. A call that is waiting for the child then raises Died."""
-        with suppress(ProcessLookupError):
-            if self.alive:
-                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
 
     def close(self) -> None:
         if not self.alive:
             return
-        self.kill()
         self.alive = False
-        with suppress(subprocess.TimeoutExpired):  # one that is stuck in a GPU driver cannot be reaped
-            self._process.communicate(timeout=10)
+        self._process.close()
         self._connection.close()
         os.close(self._log)
-
-
-def _is_cwd(path: str) -> bool:
-    return os.path.realpath(path) == os.path.realpath(".")

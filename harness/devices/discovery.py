@@ -16,11 +16,11 @@ from msgspec import Struct, field, structs
 from clconform.harness.devices import drivers
 from clconform.harness.devices.child import START_LIMIT, Child, Died
 from clconform.harness.devices.drivers import Driver
+from clconform.harness.devices.forking import OPENCL_SERVICE
 from clconform.harness.devices.protocol import ImageObject, Refusal
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.records import Device
 
-OPENCL_SERVICE = "clconform.harness.devices.opencl_service"
 # Variables that steer drivers, and so belong in a report. Credentials may share these prefixes, so anything
 # named like one is left out.
 _STEERING = re.compile(

@@ -12,7 +12,8 @@ from math import prod
 
 from clconform.harness.devices import drivers
 from clconform.harness.devices.child import START_LIMIT, AllocationFailed, Child, Died
-from clconform.harness.devices.discovery import OPENCL_SERVICE, Found
+from clconform.harness.devices.discovery import Found
+from clconform.harness.devices.forking import OPENCL_SERVICE
 from clconform.harness.devices.invocation import Invocation, Source
 from clconform.harness.devices.output import Output
 from clconform.harness.devices.private_cache import PrivateCache
@@ -64,16 +65,15 @@ class OpenCLProcess(Process):
         self._cache_key = found.record.build_id if use_caches else secrets.token_hex(8)
         self._private_cache = None if use_caches else PrivateCache()
         self.works_in_place = False  # the driver works directly on shared memory
-        self._spare: Child | None = None
-        self._has_started = False  # since it was last closed
+        self._adopted: Child | None = None
         self._abandoned = False
 
     def adopt(self, child: Child) -> None:
         """Takes over the child that described this device, which saves starting another."""
-        if self._private_cache or self._spare:
+        if self._private_cache or self._adopted:
             child.close()
         else:
-            self._spare = child
+            self._adopted = child
 
     def abandon(self) -> None:
         """Ends a build that another thread is waiting for, and lets it start no other."""
@@ -84,10 +84,7 @@ class OpenCLProcess(Process):
     def _spawn(self) -> Child:
         self._built.clear()
         self._builds = 0
-        child = self._spare or self._new_child()
-        # One death is often followed by more, and importing takes longer than all else in a restart.
-        self._spare = self._new_child() if self._has_started else None
-        self._has_started = True
+        child, self._adopted = self._adopted or self._new_child(), None
         opened(child, self.found)
         self.works_in_place = self.found.record.kind == "cpu" and child.call("works_in_place", timeout=START_LIMIT)
         return child
@@ -100,9 +97,9 @@ class OpenCLProcess(Process):
 
     def close(self) -> None:
         super().close()
-        if self._spare:
-            self._spare.close()
-        self._spare, self._has_started = None, False
+        if self._adopted:
+            self._adopted.close()
+        self._adopted = None
 
     def build(self, source: Source) -> Built:
         """Raises BuildFailed, or Died if the compiler does."""

@@ -25,7 +25,7 @@ from clconform.harness.devices.protocol import (
     Region,
     StrayAccess,
 )
-from clconform.harness.devices.serve import SharedMemory, serve
+from clconform.harness.devices.serve import SharedMemory
 from clconform.harness.devices.simulation import Simulation
 
 _IN_PLACE = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
@@ -241,7 +241,3 @@ class OpenCLService:
                 findings.append(self._simulation.run(launcher, hosts, launches))
                 self._shared.report_progress(len(findings))
         return findings
-
-
-if __name__ == "__main__":
-    serve(OpenCLService)

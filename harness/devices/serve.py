@@ -1,13 +1,11 @@
 """The child's side of a supervised process: it answers calls until its parent goes."""
 
-import fcntl
 import mmap
 import os
 import resource
-import signal
 import sys
-from collections.abc import Callable
 from multiprocessing.connection import Connection
+from pkgutil import resolve_name
 
 from clconform.harness.devices.protocol import Refusal
 
@@ -19,6 +17,7 @@ class SharedMemory:
         self.descriptor = descriptor
         self._view = memoryview(b"")
         self._progress = memoryview(mmap.mmap(progress, 0)).cast("q")
+        self._progress[1] = os.getpid()
 
     def report_progress(self, steps_done: int) -> None:
         """Tell the parent how far this call has come. Each step has a time limit of its own."""
@@ -39,18 +38,16 @@ def take_printed() -> str:
     return text
 
 
-def _die_with_parent() -> None:
-    """Have the kernel kill this process group when standard input closes, even in mid-hang."""
-    fcntl.fcntl(0, fcntl.F_SETOWN, -os.getpgrp())
-    fcntl.fcntl(0, fcntl.F_SETSIG, signal.SIGKILL)
-    fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
-
-
-def serve(make_service: Callable[[SharedMemory], object]) -> None:
-    _die_with_parent()
+def serve(service_name: str, pipe: int, log: int, folder: int, arena: int, progress: int, *held_open: int) -> None:
+    """The parent first sends what a new process would have inherited from it."""
+    os.dup2(log, 2)
+    os.fchdir(folder)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # crashes are expected here, and would litter
-    pipe, arena, progress = map(int, sys.argv[1:])
-    connection, service = Connection(pipe), make_service(SharedMemory(arena, progress))
+    shared, connection = SharedMemory(arena, progress), Connection(pipe)
+    environment, sys.path[:] = connection.recv()
+    os.environ.clear()
+    os.environ.update(environment)
+    service = resolve_name(service_name)(shared)
     while True:
         method, arguments = connection.recv()
         try:

@@ -19,7 +19,7 @@ from clconform.harness.oracles.blame import with_input
 from clconform.harness.oracles.cost import Clock
 from clconform.reports.errors import CannotRun
 
-_SERVICE = "clconform.harness.host.service"
+_SERVICE = "clconform.harness.host.service:HostService"
 _COMPILE_SECONDS = 10  # for each case: a host function compiles as it goes, so that cannot have a limit of its own
 _USUAL_BYTES = 2**24  # a larger case gets more time, in proportion
 

@@ -9,7 +9,7 @@ import pyopencl as cl
 
 from clconform.harness.devices.oclgrind import read_findings
 from clconform.harness.devices.protocol import Refusal
-from clconform.harness.devices.serve import SharedMemory, serve, take_printed
+from clconform.harness.devices.serve import SharedMemory, take_printed
 from clconform.harness.devices.watching import Watcher, only_device
 from clconform.harness.host.protocol import HostCall, HostOutcome, Identity, PackedImage
 from clconform.harness.host.subject import HostFunction
@@ -103,7 +103,3 @@ class HostService:
             if pixels.dtype != image.dtype:
                 raise CannotRun(f"{subject.title} returned {pixels.dtype}, not {np.dtype(image.dtype)}")
             np.copyto(self._view(image), pixels, where=selected)
-
-
-if __name__ == "__main__":
-    serve(HostService)

@@ -6,6 +6,7 @@ from functools import cached_property
 from clconform.harness.cases.case import Case
 from clconform.harness.devices.child import START_LIMIT, Child, Died
 from clconform.harness.devices.discovery import Found
+from clconform.harness.devices.forking import CPU_OPENCV, OPENCV_SERVICE
 from clconform.harness.devices.output import Output
 from clconform.harness.devices.process import Process, library_environment, open_device
 from clconform.harness.devices.protocol import Region
@@ -13,8 +14,6 @@ from clconform.harness.opencv.calls import ChosenCall, chosen_call
 from clconform.harness.opencv.protocol import BUILD_FAILED_STATUS, Call, Outcome
 from clconform.reference.depths import DEPTHS
 from clconform.reports.errors import CannotRun
-
-_SERVICE = "clconform.harness.opencv.service"
 
 
 def looks_like_scalar(case: Case) -> bool:
@@ -51,8 +50,8 @@ class OpenCVProcess(Process):
 
     def _spawn(self) -> Child:
         if self.found is None:
-            return Child(_SERVICE, {"OPENCV_OPENCL_RUNTIME": "disabled"})
-        return open_device(_SERVICE, self.found, library_environment(self.found))
+            return Child(OPENCV_SERVICE, CPU_OPENCV)
+        return open_device(OPENCV_SERVICE, self.found, library_environment(self.found))
 
     @cached_property
     def version(self) -> str:

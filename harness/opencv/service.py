@@ -10,7 +10,7 @@ import numpy as np
 
 from clconform.harness.devices.oclgrind import Findings, read_findings
 from clconform.harness.devices.protocol import Refusal, RefusalKind
-from clconform.harness.devices.serve import SharedMemory, serve, take_printed
+from clconform.harness.devices.serve import SharedMemory, take_printed
 from clconform.harness.opencv.protocol import Call, MatrixView, Outcome
 
 Array = np.ndarray[Any, Any]
@@ -150,7 +150,3 @@ class OpenCVService:
         ):
             return Outcome("it made a new destination instead of filling the one given")
         return Outcome(kernels=kernels)
-
-
-if __name__ == "__main__":
-    serve(OpenCVService)

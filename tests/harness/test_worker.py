@@ -1,7 +1,7 @@
 """Devices that no driver here can stand in for."""
 
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 import psutil
 import pytest
@@ -61,15 +61,23 @@ def test_nothing_is_built_ahead_on_a_device_that_is_lost(monkeypatch):
             builder.before(tests[1], found)
 
 
+def processes_with_a_driver():
+    found = set()
+    for each in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            found |= {each.pid for mapped in each.memory_maps() if "libpocl" in mapped.path}
+    return found
+
+
 def test_a_run_that_ends_during_a_build_ahead_leaves_no_process():
     settings = Settings(ops=["add", "exp"], profile="standard")
     tests, [found] = plan(load_target(settings), settings), discovery.select([DEVICE])
-    before = psutil.Process().children(recursive=True)
+    before = processes_with_a_driver()
     with closing(Worker(settings)) as worker, closing(BuildAhead(worker, [(t, found) for t in tests])) as builder:
         builder.before(tests[0], found)
-        while psutil.Process().children(recursive=True) == before:
+        while processes_with_a_driver() == before:
             time.sleep(0.01)
-    assert psutil.Process().children(recursive=True) == before
+    assert processes_with_a_driver() == before
 
 
 def test_a_driver_that_builds_nothing_is_no_finding(monkeypatch):

@@ -177,7 +177,7 @@ def test_a_timeout_names_the_invocation_that_hung(processes, device):
 def test_a_pause_is_no_timeout(processes):
     quick = call("spin", [0], 1, fill=0)
     processes().run([quick], 10)
-    pid = processes().start()._process.pid
+    pid = processes().start().pid
     os.kill(pid, signal.SIGSTOP)
     threading.Timer(1, os.kill, (pid, signal.SIGCONT)).start()
     assert kinds(processes().run([quick], 0.5)[0]) == []
