@@ -1,6 +1,5 @@
 """A child is a fork of a server, and must behave as a new process would."""
 
-import os
 import signal
 import subprocess
 import sys
