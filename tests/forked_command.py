@@ -9,10 +9,7 @@ from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 
 _PROCESSES = multiprocessing.get_context("forkserver")
-_OUR_MODULES = ("cli.main", "cli.running", "cli.replaying", "plugin.hooks", "cases.parts")
-_SLOW_TO_IMPORT = [*(f"clconform.harness.{name}" for name in _OUR_MODULES), "clconform.kernels.builtin"]
-_SLOW_TO_IMPORT.append("shared_fork_servers")
-_PROCESSES.set_forkserver_preload(_SLOW_TO_IMPORT, on_error="fail")
+_PROCESSES.set_forkserver_preload(["command_preparation"], on_error="fail")
 _TEST_FOLDERS = {str(Path(__file__).parent), str(Path(__file__).parent.parent)}
 
 

@@ -10,6 +10,7 @@ from support import DEVICE
 
 from clconform.harness.checking.assignment import Origin
 from clconform.harness.devices import discovery
+from clconform.harness.explain import attribution
 from clconform.harness.plan.settings import Settings
 from clconform.harness.plan.target import load_target
 from clconform.harness.plan.tests import plan
@@ -59,6 +60,19 @@ def test_nothing_is_built_ahead_on_a_device_that_is_lost(monkeypatch):
             worker.run(tests[0], found, Origin("builtin"))
         with pytest.raises(CannotRun, match="cannot run even an empty kernel"):
             builder.before(tests[1], found)
+
+
+def test_the_search_for_a_built_in_is_given_up_where_it_keeps_finding_none(monkeypatch):
+    monkeypatch.setenv("POCL_EXTRA_BUILD_FLAGS", "-Dfor(x)=for(x)if(get_global_id(0))")
+    monkeypatch.setattr(attribution, "_PATIENCE", 2)
+    settings = Settings(ops=["bitwise_not", "add"], types=["8UC1", "8SC1"], profile="standard")
+    tests, [found] = plan(load_target(settings), settings), discovery.select([DEVICE])
+    tests = [test for test in tests if test.batch and not test.variant.path]
+    with closing(Worker(settings)) as worker:
+        failures = [worker.run(test, found, Origin("builtin")).failure for test in tests]
+    assert len({each.cause for each in failures[:2]}) == len({each.cause for each in failures[2:]}) == 1
+    # The third is the first of its cause.
+    assert [attribution.NOT_SEARCHED in each.message for each in failures] == [False, False, False, True]
 
 
 def processes_with_a_driver():

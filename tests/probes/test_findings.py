@@ -108,17 +108,6 @@ def test_a_kernel_that_passes_without_a_broken_load_is_listed_under_it(tmp_path)
     assert causes(finished)["bitwise_not-16UC3"].startswith("vload on ushort3 (global): ")
 
 
-def test_the_search_for_a_built_in_is_given_up_where_it_keeps_finding_none(tmp_path):
-    driver = mock_driver("#define for(x) for (x) if (get_global_id(0))")
-    selection = "--op", "bitwise_not", "--type", "8UC1,8UC2,8SC1,8SC2,16UC1,16UC2", "--profile", "standard"
-    results = on_mock(driver, "run", *selection, "-n", 1, "--memory-limit", 64, cwd=tmp_path).results().values()
-    failures = [result["failure"] for result in results if "failure" in result]
-    passed_over = ["no built-in was looked for" in failure["message"] for failure in failures]
-    assert 8 <= passed_over.count(False) < len(failures)
-    searched = {failure["cause"] for failure, passed in zip(failures, passed_over, strict=True) if not passed}
-    assert searched == {failure["cause"] for failure in failures}
-
-
 def test_a_built_in_that_is_right_by_itself_is_not_blamed_for_its_batch(tmp_path):
     # Only the kernel that a batch shares has a switch.
     driver = mock_driver("#define switch(slot) switch (slot == 1 ? -1 : slot)")

@@ -146,7 +146,7 @@ def test_a_hang_in_every_case_costs_few_timeouts(tmp_path):
 
 def kill_during_a_run(folder, is_victim):
     """Returns the exit status and the output of a run, one of whose processes is killed after the first result."""
-    command = [COMMAND, "run", "--op", "add,min,max", "--device", DEVICE, "-n", "2"]
+    command = [COMMAND, "run", "--op", "add,min,max", "--device", DEVICE, "-n", "2", "--memory-limit", "64"]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         while process.poll() is None and not list(folder.glob("*/*/journal.jsonl")):
             time.sleep(0.02)

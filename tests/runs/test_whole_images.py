@@ -23,7 +23,7 @@ kernel void sum(global const uchar *a, int a_step, int a_offset, global const uc
 # Every Python process of the run imports this. It spoils the default channel count alone.
 WRONG_DEFAULT = """\
 import sys
-if "clconform.harness.opencv.service" in sys.orig_argv:
+if sys.orig_argv[-1].endswith("OpenCVService"):
     import cv2
     convert = cv2.cvtColor
     cv2.cvtColor = lambda a, code, dst=None, channels=4: convert(a, code, dst, channels)
