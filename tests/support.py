@@ -4,9 +4,11 @@ import json
 import os
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from forked_command import run_forked
 
 ROOT = Path(__file__).parent.parent
@@ -36,6 +38,20 @@ kernel void add(global const uchar *a, int a_step, int a_offset, global const uc
 def add_with(statement):
     """The add kernel, with a statement at its end."""
     return ADD.replace("// more", statement)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 @dataclass

@@ -3,7 +3,6 @@
 Between the server and each child stands a watcher, which tells the parent how the child ended, or kills it.
 """
 
-import ctypes
 import gc
 import os
 import signal
@@ -14,10 +13,10 @@ from contextlib import suppress
 from pkgutil import resolve_name
 from typing import NoReturn
 
+from clconform.harness.devices.forking import die_with_parent
 from clconform.harness.devices.serve import serve
 
 _MOST_DESCRIPTORS = 16
-_PR_SET_PDEATHSIG = 1
 
 
 def _reap_watchers(*_: object) -> None:
@@ -71,7 +70,7 @@ def main(service: str) -> None:
             os.close(descriptor)
         _watch(child, socket.socket(fileno=parent))
     os.close(parent)
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    die_with_parent()
     serve(service, *descriptors)
 
 

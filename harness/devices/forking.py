@@ -4,6 +4,7 @@ This is the parent's side, and `fork_server.py` is the other. The command line i
 """
 
 import atexit
+import ctypes
 import os
 import signal
 import socket
@@ -20,6 +21,12 @@ CPU_OPENCV = {"OPENCV_OPENCL_RUNTIME": "disabled"}
 # These variables are read while a process starts or imports its libraries, so a fork cannot change them.
 _READ_AT_START = ("LD_", "GLIBC_", "MALLOC_", "PYTHON", "OPENBLAS_", "NPY_", "OPENCV_", "PYOPENCL_NO_CACHE")
 _DEFAULTS = {"OPENBLAS_NUM_THREADS": "1", "PYTHONWARNINGS": "ignore"}
+_PR_SET_PDEATHSIG = 1
+
+
+def die_with_parent() -> None:
+    """Has the system kill this process when its parent ends."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def search_path() -> list[str]:

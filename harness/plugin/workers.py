@@ -1,7 +1,5 @@
 """What passes between the controller and pytest-xdist's workers. They need share no disk."""
 
-import ctypes
-import signal
 from collections.abc import Callable
 from contextlib import closing
 from typing import Any
@@ -9,13 +7,12 @@ from typing import Any
 import msgspec
 import pytest
 
+from clconform.harness.devices.forking import die_with_parent
 from clconform.harness.opencv.process import OpenCVProcess
 from clconform.harness.plan.settings import Settings
 from clconform.harness.run.environment import Environment, find_environment
 from clconform.reports.errors import CannotRun
 from clconform.reports.formats.fuzz_failures import StoredFailure
-
-_PR_SET_PDEATHSIG = 1
 
 
 class Briefing(msgspec.Struct):
@@ -53,7 +50,7 @@ def briefing_of(config: Any) -> Briefing:
     briefing = msgspec.json.decode(config.workerinput["clconform"], type=Briefing)
     config.option.loadgroup = briefing.grouped
     if briefing.local:
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # so that a killed run leaves no process
+        die_with_parent()  # so that a killed run leaves no process
     return briefing
 
 

@@ -3,12 +3,12 @@
 import signal
 import subprocess
 import sys
-import time
 from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
 import pytest
+from support import gone, wait_until
 
 from clconform.harness.devices import forking
 from clconform.harness.devices.child import Child, Died
@@ -49,12 +49,7 @@ def server_of(child):
 
 
 def wait_until_gone(processes):
-    deadline = time.monotonic() + 60
-    for each in processes:
-        with suppress(psutil.NoSuchProcess):
-            while each.status() != psutil.STATUS_ZOMBIE:
-                assert time.monotonic() < deadline
-                time.sleep(0.01)
+    wait_until(lambda: all(map(gone, processes)), seconds=60)
 
 
 def test_a_child_gets_the_variables_and_folder_of_the_moment(service, monkeypatch, tmp_path):

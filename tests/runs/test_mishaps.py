@@ -8,7 +8,7 @@ import time
 
 import psutil
 import pytest
-from support import ADD, COMMAND, DEVICE, add_with, check, clconform
+from support import ADD, COMMAND, DEVICE, add_with, check, clconform, gone, wait_until
 
 WILD = "*(volatile global int *)8 = 1;"
 HANG = "while (*(volatile global T1 *)p || rows) {}"
@@ -104,20 +104,6 @@ bindings = [bind(aborting, source(), types=["8UC1"]), bind("add", source(), type
     assert "CPU OpenCV died" in results["my_add-8UC1"]["conflict"]
     assert "conflict" not in results["add-8UC1"]
     assert "REFERENCE CONFLICT" in finished.text
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 @pytest.mark.parametrize(
